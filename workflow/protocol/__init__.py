@@ -1,0 +1,1 @@
+"""What crosses the wire between operators, the server and nodes. Nothing here imports Django."""
