@@ -1,0 +1,60 @@
+"""Exit codes, and the one place where an error becomes a line and a code."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import NoReturn
+
+import click
+
+from heyaira.cli.output import one_line, print_json, tell
+from workflow.protocol.errors import BadInput, HeyAiraError, Unavailable
+
+
+class Exit(IntEnum):
+    OK = 0
+    NOT_DONE = 1
+    REFUSED = 2
+    UNREACHABLE = 3
+    TIMED_OUT = 124
+    INTERRUPTED = 130
+    BROKEN_PIPE = 141
+
+
+@contextmanager
+def translated(arguments: Sequence[str]) -> Iterator[None]:
+    as_json = "--json" in arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        sys.exit(Exit.REFUSED)
+    except click.ClickException as error:
+        context = error.ctx if isinstance(error, click.UsageError) else None
+        hint = f" See `{context.command_path} --help`." if context else ""
+        _fail(BadInput(error.format_message() + hint), as_json)
+    except HeyAiraError as error:
+        _fail(error, as_json)
+    except (KeyboardInterrupt, click.Abort):
+        sys.exit(Exit.INTERRUPTED)
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain about the same pipe.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        sys.exit(Exit.BROKEN_PIPE)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        _fail(BadInput(cause, code="system_error"), as_json)
+
+
+def _fail(error: HeyAiraError, as_json: bool) -> NoReturn:
+    tell(f"heyaira: {one_line(error.message)}")
+    if as_json:
+        print_json(error.as_json())
+    sys.exit(Exit.UNREACHABLE if isinstance(error, Unavailable) else Exit.REFUSED)
