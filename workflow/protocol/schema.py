@@ -26,10 +26,11 @@ class Input(Schema):
     @model_validator(mode="before")
     @classmethod
     def _name_unknown_key(cls, data: object) -> object:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                near = get_close_matches(str(key)[:100].lower(), cls.model_fields, n=1)
-                hint = f"Did you mean '{near[0]}'?" if near else f"Known: {', '.join(cls.model_fields)}."
+            if key not in known:
+                near = get_close_matches(str(key)[:100].lower(), known, n=1)
+                hint = f"Did you mean '{near[0]}'?" if near else f"Known: {', '.join(known)}."
                 context = {"key": ascii(key)[1:-1][:100], "hint": hint}
                 raise PydanticCustomError("unknown_key", "unknown key. {hint}", context)
         return data

@@ -1,0 +1,66 @@
+"""Where a Bridge keeps its files."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import UUID
+
+
+@dataclass(frozen=True)
+class BridgeHome:
+    root: Path
+
+    @property
+    def policy_file(self) -> Path:
+        return self.root / "bridge.toml"
+
+    @property
+    def credentials_file(self) -> Path:
+        return self.root / "node.json"
+
+    @property
+    def state(self) -> Path:
+        return self.root / "bridge"
+
+    @property
+    def outbox(self) -> Path:
+        return self.state / "outbox"
+
+    @property
+    def handovers(self) -> Path:
+        return self.state / "handovers"
+
+    @property
+    def attempts(self) -> Path:
+        return self.state / "attempts"
+
+    @property
+    def workspaces(self) -> Path:
+        return self.state / "workspaces"
+
+    def attempt(self, attempt: UUID) -> Path:
+        """Checkouts, scratch space and logs of one attempt or job. Removed once its work is safe in Git."""
+        return self.attempts / str(attempt)
+
+    def workspace(self, name: str) -> Path:
+        """What outlasts attempts: the mirror and the package caches."""
+        return self.workspaces / name
+
+    def create(self) -> None:
+        for folder in (self.root, self.state, self.outbox, self.handovers, self.attempts, self.workspaces):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def write_privately(path: Path, text: str) -> None:
+    """Replace a file whole or not at all, readable by its owner alone."""
+    target = path.resolve()  # A policy file may be a link into the user's dotfiles.
+    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".draft-")
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(target)
+    finally:
+        Path(draft).unlink(missing_ok=True)

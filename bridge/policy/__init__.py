@@ -1,0 +1,1 @@
+"""The node's own policy, `bridge.toml`. What it does not name is denied."""

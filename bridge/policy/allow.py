@@ -1,0 +1,130 @@
+"""Adding a repository, its runtimes and its settings to the policy."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from bridge.home import BridgeHome
+from bridge.policy.earlier import note_replacement
+from bridge.policy.file import editing, load_policy, policy_lock
+from bridge.policy.schema import Policy, Workspace
+from workflow.protocol import limits
+from workflow.protocol.contract import DEFAULT
+from workflow.protocol.errors import BadInput
+from workflow.protocol.schema import digest_of
+
+
+@dataclass(frozen=True)
+class Allowance:
+    repository: Path
+    """Its top folder."""
+    runtimes: Sequence[str] = ()
+    commands: Sequence[str] = ()
+    """Custom programs. Each becomes the runtime that `runtime_for` names."""
+    workspace: str | None = None
+    """Left out: the name that the repository has already, else its folder's, made unique."""
+    project: str = DEFAULT
+    setup: str | None = None
+    """Replaces the saved one; "" removes it."""
+    first_setup: str | None = None
+    """Used only if the workspace is new and `setup` is left out."""
+    copy: Sequence[str] = ()
+    env: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Allowed:
+    name: str
+    workspace: Workspace
+    changes: list[str] = field(default_factory=list)
+    """What was added to the policy, a phrase each, for the user."""
+
+
+def runtime_for(command: str) -> str:
+    """Named by content, so that another run's command never replaces the one that a task is using."""
+    return "command-" + digest_of(command).removeprefix("sha256:")[:12]
+
+
+def workspace_at(policy: Policy, repository: Path, project: str = DEFAULT) -> str | None:
+    places = ((name, each.path) for name, each in policy.workspaces.items() if each.project == project)
+    return next((name for name, path in places if path and path.resolve() == repository.resolve()), None)
+
+
+def allow(home: BridgeHome, allowance: Allowance) -> Allowed:
+    with policy_lock(home):
+        policy = load_policy(home)
+        name = _name(policy, allowance)
+        before = policy.workspaces.get(name)
+        commands = {runtime_for(command): command for command in allowance.commands}
+        values = _new_values(before, allowance, [*allowance.runtimes, *commands])
+        if before and not values:
+            return Allowed(name, before)
+        with editing(home) as document:
+            for runtime in commands.keys() - policy.runtimes.keys():
+                _table(document, "runtimes", runtime)["command"] = commands[runtime]
+            _table(document, "workspaces", name).update(values)
+        after = load_policy(home).workspaces[name]
+        if before and before.settings_digest != after.settings_digest:
+            note_replacement(home, name, before.settings, after.settings)
+        return Allowed(name, after, [_phrase(key, value, before) for key, value in values.items()])
+
+
+def _name(policy: Policy, allowance: Allowance) -> str:
+    if name := allowance.workspace:
+        taken = policy.workspaces.get(name)
+        if taken and not workspace_at(
+            Policy(workspaces={name: taken}), allowance.repository, allowance.project
+        ):
+            place = f"{taken.path or taken.url} in project '{taken.project}'"
+            raise BadInput(
+                f"The workspace '{name}' is already {place}. Choose another name.", field="workspace"
+            )
+        return name
+    if known := workspace_at(policy, allowance.repository, allowance.project):
+        return known
+    words = re.sub(r"[^\w.@+-]+", "-", allowance.repository.name).strip(".@+-")
+    stem = words[: limits.NAME_CHARACTERS - 10] or "workspace"
+    # Its folder of state is named after it, and some file systems ignore case.
+    used = {name.casefold() for name in policy.workspaces}
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in names if name.casefold() not in used)
+
+
+def _new_values(before: Workspace | None, allowance: Allowance, runtimes: list[str]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    setup = allowance.setup
+    if before is None:
+        values["path"] = str(allowance.repository)
+        if allowance.project != DEFAULT:
+            values["project"] = allowance.project
+        setup = allowance.first_setup if setup is None else setup
+    for key, had, wanted in (
+        ("runtimes", before.runtimes if before else [], runtimes),
+        ("copy", before.copy_files if before else [], [str(Path(path)) for path in allowance.copy]),
+        ("env", before.env if before else [], allowance.env),
+    ):
+        if set(wanted) - set(had):
+            values[key] = list(dict.fromkeys([*had, *wanted]))
+    if setup is not None and setup != ((before.setup if before else None) or ""):
+        values["setup"] = setup
+    return values
+
+
+def _table(document: Any, section: str, name: str) -> Any:
+    import tomlkit
+
+    if section not in document:
+        document[section] = tomlkit.table(is_super_table=True)
+    if name not in document[section]:
+        document[section][name] = {}
+    return document[section][name]
+
+
+def _phrase(key: str, value: str | list[str], before: Workspace | None) -> str:
+    if isinstance(value, str):
+        return f"{key} {value}" if value else f"no {key}"
+    had = before.as_json()[key] if before else []
+    return f"{key} {', '.join(item for item in value if item not in had)}"

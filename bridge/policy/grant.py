@@ -1,0 +1,96 @@
+"""Whether the policy allows a task, and on what terms."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bridge.errors import Blocked
+from bridge.home import BridgeHome
+from bridge.policy.earlier import honoured_settings
+from bridge.policy.file import load_policy, policy_lock
+from bridge.policy.handover import Handover, take_handover
+from bridge.policy.schema import Policy, Settings, Workspace
+from workflow.protocol.contract import Contract, ProfileSnapshot
+from workflow.protocol.errors import BadInput
+from workflow.protocol.jobs import Pin
+from workflow.protocol.node import policy_digest
+from workflow.protocol.reasons import Reason
+
+
+@dataclass(frozen=True)
+class Grant:
+    policy: Policy
+    name: str
+    workspace: Workspace
+    """With the settings that this task was dispatched under, and `sandbox` as it applies to this task."""
+    environment: Mapping[str, str]
+    """Where allowed variables take their values from: the shell that ran the task, else the Bridge's own."""
+    digest: str
+
+
+def grant_contract(home: BridgeHome, contract: Contract, handover: str | None) -> Grant:
+    """For an attempt or a merge. Raises `policy_denied`, or `policy_changed` if the digest no longer holds."""
+    policy, honoured, handed = _read(home, contract, contract.task, handover)
+    for settings in honoured:
+        if _digest(policy, settings, contract) == contract.policy:
+            return _grant(policy, contract, settings, handed)
+    raise Blocked(
+        Reason.POLICY_CHANGED,
+        f"The setup, copied files, variables, sandbox or agent command of workspace '{contract.workspace}' "
+        "changed in the node's bridge.toml after this task was dispatched.",
+    )
+
+
+def grant_pin(home: BridgeHome, pin: Pin, task: int) -> Grant:
+    """For a dispatch whose contract is about to freeze. Its `digest` is the contract's policy."""
+    policy, honoured, handed = _read(home, pin, task, pin.handover)
+    asked = (s for s in honoured if handed and s.settings_digest == handed.settings_digest)
+    return _grant(policy, pin, next(asked, honoured[0]), handed)
+
+
+def allowed_workspace(home: BridgeHome, project: str, name: str) -> tuple[Policy, Workspace]:
+    try:
+        policy = load_policy(home)
+    except BadInput as error:
+        raise Blocked(Reason.POLICY_DENIED, f"The node's policy cannot be read. {error.message}") from None
+    workspace = policy.workspaces.get(name)
+    if workspace is None or workspace.project != project:
+        raise _denied(f"workspace '{name}' for project '{project}'")
+    return policy, workspace
+
+
+def _read(
+    home: BridgeHome, terms: Contract | Pin, task: int, handover: str | None
+) -> tuple[Policy, list[Settings], Handover | None]:
+    with policy_lock(home):
+        policy, workspace = allowed_workspace(home, terms.project, terms.workspace)
+        for profile in filter(None, (terms.worker, terms.verifier)):
+            _allow_profile(policy, terms.workspace, profile)
+        handed = take_handover(home, handover, terms.workspace, task) if handover else None
+        return policy, honoured_settings(home, terms.workspace, workspace.settings), handed
+
+
+def _allow_profile(policy: Policy, name: str, profile: ProfileSnapshot) -> None:
+    workspace = policy.workspaces[name]
+    if profile.runtime not in workspace.runtimes:
+        raise _denied(f"runtime '{profile.runtime}' in workspace '{name}'")
+    if profile.account not in workspace.accounts or not policy.account(profile.runtime, profile.account):
+        raise _denied(f"account '{profile.account}' of runtime '{profile.runtime}' in workspace '{name}'")
+
+
+def _denied(what: str) -> Blocked:
+    return Blocked(Reason.POLICY_DENIED, f"The node's bridge.toml does not allow {what}.")
+
+
+def _digest(policy: Policy, settings: Settings, terms: Contract | Pin) -> str:
+    profiles = (terms.worker, terms.verifier)
+    commands = [policy.runtime(profile.runtime).command_digest if profile else None for profile in profiles]
+    return policy_digest(settings.settings_digest, commands)
+
+
+def _grant(policy: Policy, terms: Contract | Pin, settings: Settings, handed: Handover | None) -> Grant:
+    workspace = policy.workspaces[terms.workspace].with_settings(settings)
+    if handed and handed.no_sandbox:
+        workspace = workspace.model_copy(update={"sandbox": "none"})
+    environment = handed.environment if handed else os.environ
+    return Grant(policy, terms.workspace, workspace, environment, _digest(policy, settings, terms))
