@@ -1,0 +1,1 @@
+"""The embedded stack: Postgres, Redis, web, worker and the local Bridge, under one supervisor."""

@@ -1,0 +1,5 @@
+from workflow.protocol.errors import HeyAiraError
+
+
+class StackError(HeyAiraError):
+    code = "stack_failed"

@@ -1,0 +1,112 @@
+"""The embedded Postgres: one small, durable cluster on loopback."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from bridge import programs
+from heyaira.stack.errors import StackError
+from heyaira.stack.ports import LOOPBACK
+
+NEWEST_MAJOR = "18"
+
+_SETTINGS = {
+    "listen_addresses": LOOPBACK,
+    "unix_socket_directories": "",  # A socket's path has a length limit; a home's has none.
+    "shared_buffers": "32MB",
+    "max_connections": "200",
+    "max_wal_size": "256MB",
+    "min_wal_size": "32MB",
+    "jit": "off",
+    "random_page_cost": "1.1",
+    # Each of these saves an idle process, or its wake-ups.
+    "io_method": "sync",
+    "wal_level": "minimal",
+    "max_wal_senders": "0",
+    "max_logical_replication_workers": "0",
+    "bgwriter_delay": "10s",
+    "log_checkpoints": "off",
+}
+_INITDB = (
+    *("--username=heyaira", "--auth=reject", "--encoding=UTF8", "--no-instructions"),
+    *("--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"),
+)
+
+
+class Postgres:
+    def __init__(self, data: Path, port: int, password: str) -> None:
+        self.data = data
+        self.port = port
+        self.password = password
+        self.url = f"postgresql://heyaira:{password}@{LOOPBACK}:{port}/heyaira"
+
+    @property
+    def package(self) -> str:
+        """A cluster keeps the major version that made it, since no other can read its files."""
+        version = self.data / "PG_VERSION"
+        return f"postgresql={version.read_text().strip() if version.exists() else NEWEST_MAJOR}"
+
+    def create(self) -> None:
+        """Fetch the programs and make the cluster, unless that is done. No half-made cluster is ever seen."""
+        programs.fetch(self.package)
+        if self.data.exists():
+            return
+        draft = self.data.with_name(f"{self.data.name}.new")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(mode=0o700)
+        if owner := _unprivileged():
+            os.chown(draft, owner.pw_uid, owner.pw_gid)
+        self._run(draft, "initdb", *_INITDB)
+        (draft / "pg_hba.conf").write_text(f"host all heyaira {LOOPBACK}/32 scram-sha-256\n")
+        # Stretching adds nothing to a long random password, and would slow every connection.
+        sql = f"SET scram_iterations = 1\nALTER ROLE heyaira PASSWORD '{self.password}'\nCREATE DATABASE heyaira\n"
+        self._run(draft, "postgres", "--single", "-c", "exit_on_error=on", "postgres", stdin=sql)
+        draft.rename(self.data)
+
+    def start(self, output: int, **overrides: str) -> subprocess.Popen[bytes]:
+        settings = _SETTINGS | {"port": str(self.port)} | overrides
+        return subprocess.Popen(
+            [self._program("postgres"), *(f"--{name}={value}" for name, value in settings.items())],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            **_inside(self.data),
+        )
+
+    def is_ready(self, pid: int) -> bool:
+        try:
+            lines = (self.data / "postmaster.pid").read_bytes().splitlines()
+        except FileNotFoundError:
+            return False
+        return lines[:1] == [b"%d" % pid] and lines[-1].strip() == b"ready"
+
+    def _program(self, name: str) -> Path:
+        return programs.fetch(self.package) / "bin" / name
+
+    def _run(self, data: Path, name: str, *arguments: str, stdin: str = "") -> None:
+        command = [str(self._program(name)), *arguments]
+        result = subprocess.run(command, input=stdin, capture_output=True, text=True, **_inside(data))
+        if result.returncode:
+            raise StackError(f"Could not set up Postgres in {data}: {' '.join(result.stderr.split())}")
+
+
+def _unprivileged() -> pwd.struct_passwd | None:
+    """Postgres refuses to run as root."""
+    return pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+
+
+def _inside(data: Path) -> dict[str, Any]:
+    """How to start a Postgres program on a cluster."""
+    options: dict[str, Any] = {"cwd": data, "env": {"PGDATA": str(data), "LC_ALL": "C", "TZ": "UTC"}}
+    if owner := _unprivileged():
+        options |= {"user": owner.pw_uid, "group": owner.pw_gid, "extra_groups": []}
+        if sys.platform == "linux":
+            # The process enters the folder as root. This name for it passes through no folder
+            # above, so those stay closed to `nobody`.
+            options["env"]["PGDATA"] = "/proc/self/cwd"
+    return options
