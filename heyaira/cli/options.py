@@ -1,0 +1,23 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+TASK_ID = click.IntRange(min=1, max=2**53 - 1)
+TASK_ID.name = "task id"
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+task_argument = click.argument("task_id", metavar="ID", type=TASK_ID)
+project_option = click.option(
+    "--project", envvar="HEYAIRA_PROJECT", metavar="NAME", help="Needed only if you are in several."
+)
+version_option = click.option(
+    "--version", type=int, metavar="N", help="Refuse if the task has changed since this version."
+)
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="Stop waiting then, with exit code 124. The task goes on.",
+)
