@@ -1,0 +1,1 @@
+"""What agents, setup and checks can see and change."""

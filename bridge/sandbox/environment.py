@@ -1,0 +1,45 @@
+"""Which environment variables reach agents and checks, and which of their values are secrets."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from urllib.parse import unquote
+
+_BASICS = r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ"
+_PROXIES = r"(?i:(HTTPS?|ALL|NO|FTP)_PROXY)"
+_CERTIFICATES = (
+    r"(NIX_)?SSL_CERT_(FILE|DIR)|(REQUESTS|CURL|AWS)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA"
+    r"|GIT_SSL_CA(INFO|PATH)|PIP_CERT|CARGO_HTTP_CAINFO|UV_(NATIVE_TLS|SYSTEM_CERTS)|(?i:NPM_CONFIG_CAFILE)"
+)
+_INDEXES = (
+    r"PIP_(INDEX_URL|EXTRA_INDEX_URL|FIND_LINKS|NO_INDEX|TRUSTED_HOST|DEFAULT_TIMEOUT|CONFIG_FILE)"
+    r"|UV_(INDEX|DEFAULT_INDEX|INDEX_URL|EXTRA_INDEX_URL|INDEX_STRATEGY|FIND_LINKS|INSECURE_HOST|HTTP_TIMEOUT)"
+    r"|UV_PYTHON_INSTALL_MIRROR|POETRY_REPOSITORIES_\w+_URL|(?i:NPM_CONFIG_REGISTRY)"
+    r"|YARN_(REGISTRY|NPM_REGISTRY_SERVER)|COREPACK_(NPM_REGISTRY|INTEGRITY_KEYS)"
+    r"|CARGO_REGISTRIES_\w+_INDEX|GO(PROXY|NOPROXY|PRIVATE|SUMDB|NOSUMDB|INSECURE)"
+)
+TOOLCHAIN_FOLDERS = (
+    *("PYENV_ROOT", "NVM_DIR", "RUSTUP_HOME", "GOROOT", "JAVA_HOME", "VOLTA_HOME", "ASDF_DIR"),
+    *("ASDF_DATA_DIR", "MISE_DATA_DIR", "RBENV_ROOT", "UV_PYTHON_INSTALL_DIR", "DEVELOPER_DIR", "SDKROOT"),
+)
+_VERSIONS = r"(PYENV|RBENV|ASDF_\w+)_VERSION|RUSTUP_(TOOLCHAIN|AUTO_INSTALL)|GOTOOLCHAIN"
+_DEFAULT = re.compile("|".join([_BASICS, _PROXIES, _CERTIFICATES, _INDEXES, _VERSIONS, *TOOLCHAIN_FOLDERS]))
+_URL_LOGIN = re.compile(r"://([^/@\s:]*):?([^/\s]*)@")
+
+
+def allowed_environment(source: Mapping[str, str], names: Iterable[str] = ()) -> dict[str, str]:
+    """The part of `source` that is allowed by default, or by one of the policy's `names`."""
+    named = set(names)
+    return {name: value for name, value in source.items() if name in named or _DEFAULT.fullmatch(name)}
+
+
+def secrets_in(environment: Mapping[str, str]) -> Iterator[str]:
+    """The value of each variable that only the policy lets in, and the login in any URL."""
+    for name, value in environment.items():
+        if not _DEFAULT.fullmatch(name):
+            yield value
+        yield from logins_in(value)
+
+
+def logins_in(text: str) -> Iterator[str]:
+    for user, password in _URL_LOGIN.findall(text):
+        yield from (password or user, unquote(password or user))

@@ -1,0 +1,49 @@
+"""A view of the file system, said once for every kind of sandbox."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+
+class Right(IntEnum):
+    """Of two rules for one path, the later in this order holds."""
+
+    PRIVATE = 0
+    """A folder whose content is hidden; where the sandbox can, it is an empty one to write in."""
+    READ = 1
+    WRITE = 2
+    HIDE = 3
+
+
+@dataclass(frozen=True)
+class Rule:
+    """All can be read and nothing written, unless a rule says otherwise. The deepest rule holds."""
+
+    path: Path
+    right: Right
+    source: Path | None = None
+    """Bubblewrap only: what to show at `path` in place of its own content."""
+
+
+def right_at(path: Path, rules: Iterable[Rule]) -> Right:
+    rights = {rule.path: rule.right for rule in rules}
+    return _right_in(rights, path)
+
+
+def _right_in(rights: dict[Path, Right], path: Path) -> Right:
+    return next((rights[folder] for folder in (path, *path.parents) if folder in rights), Right.READ)
+
+
+def in_order(rules: Iterable[Rule]) -> list[Rule]:
+    """Outermost first, without those that change nothing: every mount costs time."""
+    strongest = {rule.path: rule for rule in sorted(rules, key=lambda rule: rule.right)}
+    rights: dict[Path, Right] = {}
+    needed = []
+    for rule in sorted(strongest.values(), key=lambda rule: rule.path.parts):
+        around = _right_in(rights, rule.path)
+        unseen = rule.right is Right.HIDE and around is Right.PRIVATE
+        if rule.source or rule.right is Right.PRIVATE or not (unseen or around is rule.right):
+            rights[rule.path] = rule.right
+            needed.append(rule)
+    return needed

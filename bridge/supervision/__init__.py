@@ -1,0 +1,1 @@
+"""Running one command to its end, and keeping what it printed."""

@@ -1,0 +1,55 @@
+"""Keeping the values of secrets out of everything that leaves the node."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from workflow.protocol import limits
+
+MASK = "[masked]"
+
+
+class Secrets:
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self._forms: set[bytes] = set()
+        self._pattern = re.compile(b"(?!)")
+        self.add(values)
+
+    def add(self, values: Iterable[str]) -> None:
+        """Short values are left alone: masking `1` or `true` would ruin a log and hide nothing."""
+        for value in values:
+            # Agents' transcripts are JSON, and terminals change line ends.
+            forms = {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
+            for form in {*forms, *map(str.strip, value.splitlines())}:
+                if min(len(form), len(value)) >= limits.SHORTEST_SECRET_CHARACTERS:
+                    self._forms.add(form.encode(errors="surrogateescape"))
+        if self._forms:
+            self._pattern = re.compile(b"|".join(map(re.escape, sorted(self._forms, key=len, reverse=True))))
+
+    def mask(self, text: str) -> str:
+        return self.mask_bytes(text.encode(errors="replace")).decode(errors="replace")
+
+    def mask_bytes(self, data: bytes) -> bytes:
+        return self._pattern.sub(MASK.encode(), data) if self._occur_in(data) else data
+
+    def mask_part(self, data: bytes) -> tuple[bytes, bytes]:
+        """Part of a stream: what is safe to show, and an end that the next part may complete to a secret."""
+        held = min((_unfinished(form, data) for form in self._forms), default=len(data))
+        if self._occur_in(data):
+            for match in self._pattern.finditer(data):
+                if match.start() < held < match.end():
+                    held = match.end()
+                    break
+        return self.mask_bytes(data[:held]), data[held:]
+
+    def _occur_in(self, data: bytes) -> bool:
+        return any(form in data for form in self._forms)
+
+
+def _unfinished(form: bytes, data: bytes) -> int:
+    """Where the longest end of `data` starts that is the beginning of `form`."""
+    start = max(len(data) - len(form), -1)
+    while (start := data.find(form[0], start + 1)) >= 0:
+        if form.startswith(data[start:]):
+            return start
+    return len(data)
