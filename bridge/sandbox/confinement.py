@@ -9,6 +9,7 @@ from pathlib import Path
 from bridge.errors import Blocked
 from bridge.sandbox import view
 from bridge.sandbox.caches import cache_variables
+from bridge.sandbox.copied import secrets_in_file
 from bridge.sandbox.environment import secrets_in
 from bridge.sandbox.probe import Sandbox
 from bridge.sandbox.rules import Right, Rule
@@ -75,6 +76,7 @@ class Confinement:
         for folder in (self.scratch, self._cache):
             folder.mkdir(parents=True, exist_ok=True)
         self.log.secrets.add(secrets_in(self.environment))
+        self.log.secrets.add(value for path in self.copied for value in secrets_in_file(path))
         defaults = {"PATH": os.defpath, "HOME": str(Path.home()), **cache_variables(self._cache)}
         self.variables = {**defaults, **self.environment}
 

@@ -1,0 +1,42 @@
+"""The secrets in a file that policy copied into a checkout, or in a login."""
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from bridge.sandbox.environment import logins_in
+from workflow.protocol import limits
+
+
+def secrets_in_file(path: Path) -> Iterator[str]:
+    """A JSON file's strings; else each line, and each value as an `.env` file means it."""
+    for file in path.rglob("*") if path.is_dir() else [path]:
+        if not file.is_file() or file.stat().st_size > limits.SECRET_FILE_BYTES:
+            continue
+        with suppress(UnicodeDecodeError):
+            text = file.read_text(encoding="utf-8-sig")
+            yield from logins_in(text)
+            try:
+                yield from _strings(json.loads(text))
+            except (ValueError, RecursionError):
+                yield from _settings(text)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _settings(text: str) -> Iterator[str]:
+    from dotenv.parser import parse_stream
+
+    for binding in parse_stream(io.StringIO(text)):
+        # The line too: it may be part of a key, or hold a value too short to mask on its own.
+        if binding.key or binding.error:
+            yield binding.original.string.strip()
+        yield binding.value or ""
