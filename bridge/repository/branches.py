@@ -1,0 +1,73 @@
+"""Result branches: a convenience that never moves anything the user has touched."""
+
+import itertools
+import os
+from pathlib import Path
+
+from bridge.repository.program import GitFailed, complaint, failing_as
+from bridge.repository.source import Source, content
+from workflow.protocol.reasons import Reason
+
+_NAME_TAKEN = (
+    "already exists",
+    "but expected",
+    "exists; cannot create",
+    "unable to resolve",
+    "blocking reference",
+)
+
+
+class ResultBranches:
+    """For each task, a file lists each branch that the Bridge moved and the commit that it moved it to."""
+
+    def __init__(self, source: Source, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        self._source, self._folder = source, folder
+
+    @failing_as(Reason.PREPARATION_FAILED, "move the result branch")
+    def move(self, task: int, wanted: str, commit: str) -> str:
+        """Point a branch at `commit` and name it: `wanted`, unless that is taken, moved or checked out."""
+        moves = self._moves(task)
+        for number in itertools.count(1):
+            name = wanted if number == 1 else f"{wanted}-{number}"
+            ours = {moved_to for branch, moved_to in moves if branch == name}
+            current = self._source.commit_at(f"refs/heads/{name}") if ours else None
+            if current == commit:
+                return name
+            if (current and current not in ours) or self.checked_out(name):
+                continue
+            # Recorded first: after a crash between the two steps the branch is still known as the Bridge's.
+            with (self._folder / str(task)).open("a", encoding="utf-8") as record:
+                record.write(f"{name} {commit}\n")
+            result = self._source.git.attempt(
+                "update-ref", "--no-deref", f"refs/heads/{name}", commit, current or ""
+            )
+            problem = complaint(result.stderr)
+            if not result.returncode:
+                return name
+            if not any(sign in problem for sign in _NAME_TAKEN):
+                raise GitFailed(problem)
+            if "exists; cannot create" in problem:  # A branch has the name of one of this one's folders.
+                wanted = wanted.replace("/", "-")
+        raise AssertionError
+
+    def remove(self, task: int) -> None:
+        """Delete those of the task's branches that are where the Bridge left them, and not checked out."""
+        for name, commit in self._moves(task):
+            if not self.checked_out(name):
+                self._source.git.attempt("update-ref", "--no-deref", "-d", f"refs/heads/{name}", commit)
+        (self._folder / str(task)).unlink(missing_ok=True)
+
+    def checked_out(self, name: str) -> list[Path]:
+        """The work trees that are on this branch, or in the middle of rebasing or bisecting it."""
+        meant = {os.fsencode(prefix + name) for prefix in ("ref: refs/heads/", "refs/heads/", "")}
+        files = ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+        return [
+            tree
+            for git_dir, tree in self._source.work_trees().items()
+            if any(content(git_dir / file).strip() in meant for file in files)
+        ]
+
+    def _moves(self, task: int) -> list[tuple[str, str]]:
+        lines = os.fsdecode(content(self._folder / str(task))).split("\n")[:-1]
+        return [(name, commit) for name, _, commit in (line.partition(" ") for line in lines)]

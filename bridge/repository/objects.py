@@ -1,0 +1,170 @@
+"""Reading and making Git objects, under none of the user's or a checkout's configuration."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from bridge.repository.program import IDENTITY, NO_CONFIGURATION, Git, lay_out, terminated
+from bridge.repository.source import Source
+
+SYMLINK, SUBMODULE, FOLDER = "120000", "160000", "040000"
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+class Change(NamedTuple):
+    """One path that differs between two commits. A move is a deletion and an addition."""
+
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+
+@dataclass(frozen=True)
+class MergedTree:
+    tree: str
+    conflicts: list[str]
+    """If there are any, `tree` holds them between conflict markers."""
+
+
+class Objects:
+    """A git dir of the Bridge's own over the source's objects. Paths are as `os.fsdecode` gives them."""
+
+    def __init__(self, source: Source, git_dir: Path) -> None:
+        self.source = source
+        self._git_dir = git_dir
+        self.git = self.private(git_dir, "ref: refs/heads/none", "[core]\n\tbare = true\n")
+        self.files = lru_cache(maxsize=4)(self._files)
+        """Every file, symlink and submodule of a commit, by path."""
+        self.tree_of = lru_cache(maxsize=64)(self._tree_of)
+        self.changes = lru_cache(maxsize=4)(self._changes)
+
+    def private(self, git_dir: Path, head: str, config: str = "") -> Git:
+        lay_out(git_dir, self.source.object_format, head, config)
+        (git_dir / "shallow").unlink(missing_ok=True)
+        (git_dir / "shallow").symlink_to(self.source.git_dir / "shallow")
+        return self.bound_to(git_dir)
+
+    def bound_to(self, git_dir: Path) -> Git:
+        settings = {"core.attributesFile": os.devnull, "core.excludesFile": os.devnull}
+        if shared := self.source.config.get("core.sharedrepository"):
+            settings["core.sharedRepository"] = shared
+        git = Git(git_dir, settings=settings)
+        return git.using(
+            GIT_DIR=git_dir, GIT_OBJECT_DIRECTORY=self.source.objects, **NO_CONFIGURATION, **IDENTITY
+        )
+
+    def _files(self, commit: str) -> Mapping[str, Entry]:
+        return dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
+
+    def entry(self, commit: str, path: str) -> Entry | None:
+        """The file or folder at `path`; "." is the whole tree."""
+        if path == ".":
+            return Entry(FOLDER, self.tree_of(commit))
+        if found := self.files(commit).get(path):
+            return found
+        if not any(name.startswith(f"{path}/") for name in self.files(commit)):
+            return None
+        return Entry(FOLDER, self.git.text("rev-parse", f"{commit}:{path}"))
+
+    def read(self, commit: str, path: str) -> bytes | None:
+        """A file's bytes or a symlink's target. None for a folder, a submodule or nothing."""
+        found = self.files(commit).get(path)
+        return self.git.run("cat-file", "blob", found.id) if found and found.mode != SUBMODULE else None
+
+    def blobs(self, ids: Sequence[str]) -> list[bytes]:
+        output = (
+            self.git.run("cat-file", "--batch", stdin="".join(f"{i}\n" for i in ids).encode()) if ids else b""
+        )
+        blobs, position = [], 0
+        for _ in ids:
+            start = output.index(b"\n", position) + 1
+            position = start + int(output[position:start].split()[2]) + 1
+            blobs.append(output[start : position - 1])
+        return blobs
+
+    def _tree_of(self, commit: str) -> str:
+        return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+
+    def has(self, commit: str) -> bool:
+        return self.git.attempt("cat-file", "-e", f"{commit}^{{commit}}").returncode == 0
+
+    def _changes(self, old: str, new: str) -> Sequence[Change]:
+        return changes_in(self.git.records("diff-tree", "-r", "-z", "--no-renames", old, new))
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return one if one == other else self.git.text("merge-base", one, other, accept=(0, 1)) or None
+
+    def descends(self, commit: str, ancestor: str) -> bool:
+        return self.merge_base(commit, ancestor) == ancestor
+
+    def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
+        return commit_tree(self.git, tree, parents, message)
+
+    def merge(self, ours: str, theirs: str, since: str | None = None) -> MergedTree:
+        """With `since`, just what `theirs` changed after it is merged, however the histories relate."""
+        if since:
+            ours = self.commit(f"{ours}^{{tree}}", [since], "ours")
+        arguments = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+        tree, *conflicts = self.git.records(*arguments, accept=(0, 1))
+        return MergedTree(tree, conflicts)
+
+    def edited(self, commit: str, entries: Mapping[str, Entry | None]) -> str:
+        """The tree of `commit` with these paths set, or removed where None."""
+        removals = [f"0 {'0' * len(commit)}\t{path}" for path, entry in entries.items() if not entry]
+        additions = [f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items() if entry]
+        with tempfile.TemporaryDirectory(dir=self._git_dir) as folder:
+            git = self.git.using(GIT_INDEX_FILE=Path(folder, "index"))
+            git.run("read-tree", commit)
+            git.run("update-index", "-z", "--index-info", stdin=terminated(removals + additions))
+            return git.text("write-tree", "--missing-ok")
+
+    def overlay(
+        self, commit: str, other: str, paths: Iterable[str], written: Mapping[str, bytes] | None = None
+    ) -> str:
+        """A commit on `commit` in which these files are as in `other`, or gone if it has none there.
+
+        `written` adds files by content. It has none of `other`'s history and no ref: it is for checking out.
+        """
+        ours, theirs = self.files(commit), self.files(other)
+        entries = {path: theirs.get(path) for path in paths}
+        for path, data in (written or {}).items():
+            mode = ours[path].mode if path in ours and ours[path].is_file else "100644"
+            entries[path] = Entry(mode, self.git.text("hash-object", "-w", "--stdin", stdin=data))
+        return self.commit(self.edited(commit, entries), [commit], "Overlay")
+
+
+def commit_tree(git: Git, tree: str, parents: Iterable[str], message: str, *options: str) -> str:
+    lineage = [part for parent in parents for part in ("-p", parent)]
+    return git.text(
+        "commit-tree", *options, *lineage, tree, stdin=f"{message.strip()}\n".encode(errors="replace")
+    )
+
+
+def changes_in(raw: list[str]) -> list[Change]:
+    """From the records of a raw diff without renames."""
+    changes = []
+    for header, path in zip(raw[::2], raw[1::2], strict=True):
+        old_mode, new_mode, old, new, _ = header.lstrip(":\n").split()
+        sides = (
+            Entry(mode, name) if int(mode) else None for mode, name in ((old_mode, old), (new_mode, new))
+        )
+        changes.append(Change(path, *sides))
+    return changes
+
+
+def _listed(record: str) -> tuple[str, Entry]:
+    header, path = record.split("\t", 1)
+    mode, _, name = header.split()
+    return path, Entry(mode, name)

@@ -1,0 +1,155 @@
+"""Running the `git` program, and naming its failures."""
+
+import errno
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from bridge.errors import Blocked
+from workflow.protocol import limits
+from workflow.protocol.reasons import Reason
+
+NAME, EMAIL = "HeyAira", "bridge@heyaira.invalid"
+IDENTITY = {
+    "GIT_AUTHOR_NAME": NAME,
+    "GIT_AUTHOR_EMAIL": EMAIL,
+    "GIT_COMMITTER_NAME": NAME,
+    "GIT_COMMITTER_EMAIL": EMAIL,
+}
+NO_CONFIGURATION = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+
+# Other GIT_ variables, such as those that a hook inherits, would point a command at another repository.
+_INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_EXEC_PATH")
+_ALWAYS = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "core.fsync": "committed,reference",
+    "core.filesRefLockTimeout": "10000",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+}
+_NO_SPACE = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "Out of diskspace")
+
+
+class GitFailed(Blocked):
+    def __init__(self, detail: str) -> None:
+        full = any(sign in detail for sign in _NO_SPACE)
+        super().__init__(Reason.DISK_FULL if full else Reason.PREPARATION_FAILED, detail)
+
+
+@contextmanager
+def failing_as(reason: Reason, step: str) -> Iterator[None]:
+    """Gives a failure of Git or of the disk the reason of its step, unless the disk is full."""
+    try:
+        yield
+    except (GitFailed, OSError) as error:
+        full = any(sign in str(error) for sign in _NO_SPACE)
+        raise Blocked(Reason.DISK_FULL if full else reason, f"Could not {step}: {error}") from error
+
+
+@cache
+def _program() -> str:
+    if found := shutil.which("git"):
+        return found
+    raise Blocked(Reason.MISSING_TOOL, "git is not on the Bridge's PATH.")
+
+
+def inherited_environment() -> dict[str, str]:
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
+    return kept | {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
+
+
+@dataclass(frozen=True)
+class Git:
+    """`git`, bound to one repository. It runs no hook, and has no terminal to ask anything on."""
+
+    folder: Path
+    environment: Mapping[str, str] = field(default_factory=inherited_environment)
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+    def using(self, **variables: str | Path) -> "Git":
+        return replace(self, environment={**self.environment, **{k: str(v) for k, v in variables.items()}})
+
+    def configured(self, settings: Mapping[str, str]) -> "Git":
+        return replace(self, settings={**self.settings, **settings})
+
+    @contextmanager
+    def started(self, *arguments: str | Path) -> Iterator[subprocess.Popen[bytes]]:
+        settings = [part for item in {**_ALWAYS, **self.settings}.items() for part in ("-c", "=".join(item))]
+        with subprocess.Popen(
+            [_program(), *settings, *arguments],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        ) as process:
+            try:
+                yield process
+            except BaseException:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+                raise
+
+    def attempt(self, *arguments: str | Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        """For commands whose exit code is an answer."""
+        try:
+            with self.started(*arguments) as process:
+                output, errors = _exchange(process, stdin)
+        except (subprocess.TimeoutExpired, OSError) as error:
+            raise GitFailed(f"git {arguments[0]}: {error}") from error
+        return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+    def run(self, *arguments: str | Path, stdin: bytes = b"", accept: tuple[int, ...] = (0,)) -> bytes:
+        result = self.attempt(*arguments, stdin=stdin)
+        if result.returncode not in accept:
+            raise GitFailed(f"git {arguments[0]}: {complaint(result.stderr)}")
+        return result.stdout
+
+    def text(self, *arguments: str | Path, stdin: bytes = b"", accept: tuple[int, ...] = (0,)) -> str:
+        return os.fsdecode(self.run(*arguments, stdin=stdin, accept=accept)).removesuffix("\n")
+
+    def records(
+        self, *arguments: str | Path, stdin: bytes = b"", accept: tuple[int, ...] = (0,)
+    ) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return self.text(*arguments, stdin=stdin, accept=accept).split("\0")[:-1]
+
+
+def _exchange(process: subprocess.Popen[bytes], stdin: bytes) -> tuple[bytes, bytes]:
+    # With a time-out `communicate` polls for the exit, and its first sleep is a third of a short command.
+    wait = process.wait
+    process.wait = lambda timeout=None: wait()  # type: ignore[method-assign]
+    return process.communicate(stdin, timeout=limits.PREPARATION_SECONDS)
+
+
+def complaint(stderr: bytes) -> str:
+    lines = stderr.decode(errors="replace").splitlines()
+    return " ".join(line.strip() for line in lines if line.strip() and not line.startswith("hint:"))
+
+
+def terminated(records: Iterable[str]) -> bytes:
+    """The input of a command that was given `-z`."""
+    return os.fsencode("".join(f"{record}\0" for record in records))
+
+
+def quoted(path: str) -> str:
+    """Any path as a C string, which Git reads wherever a line holds a path."""
+    plain = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:03o}" for b in os.fsencode(path))
+    return f'"{"".join(plain)}"'
+
+
+def lay_out(git_dir: Path, object_format: str, head: str, config: str = "") -> None:
+    """What `git init` makes, without a process, a template or a hook."""
+    for folder in ("refs/heads", "objects/info", "objects/pack", "info"):
+        (git_dir / folder).mkdir(parents=True, exist_ok=True)
+    version = "0" if object_format == "sha1" else f"1\n[extensions]\n\tobjectformat = {object_format}"
+    (git_dir / "config").write_text(f"[core]\n\trepositoryformatversion = {version}\n{config}")
+    (git_dir / "HEAD").write_text(f"{head}\n")
