@@ -1,5 +1,7 @@
 """What operators send. Each schema serves MCP, REST, OpenAPI, the pages and task files alike."""
 
+from collections import Counter
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
@@ -250,3 +252,20 @@ class CreatePlan(Creating):
     tasks: list[PlanTask] = Field(min_length=1, max_length=limit.TASKS_PER_PLAN)
     dispatch: Dispatch = Dispatch()
     """For every task; a task's own `dispatch` overrides it field by field."""
+
+    @field_validator("tasks")
+    @classmethod
+    def _can_run(cls, tasks: list[PlanTask]) -> list[PlanTask]:
+        names = Counter(task.name for task in tasks)
+        for task in tasks:
+            if names[task.name] > 1:
+                raise ValueError(f"the name '{task.name}' is used twice")
+            if not task.criteria:
+                raise ValueError(f"'{task.name}' has no criterion")
+            if unknown := [name for name in task.after if name not in names]:
+                raise ValueError(f"'{task.name}' comes after '{unknown[0]}', which is not in this plan")
+        try:
+            TopologicalSorter({task.name: task.after for task in tasks}).prepare()
+        except CycleError as error:
+            raise ValueError(f"these form a cycle: {' -> '.join(error.args[1])}") from None
+        return tasks
