@@ -28,6 +28,9 @@ class Home:
 
         return cls(platformdirs.user_data_path("heyaira").resolve())
 
+    def log(self, process: str) -> Path:
+        return self.stack / "logs" / f"{process}.log"
+
     def create(self) -> "Home":
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -35,14 +38,3 @@ class Home:
             message = f"Cannot use {self.path} as HeyAira's home: {error.strerror}. Set HEYAIRA_HOME."
             raise BadInput(message) from None
         return self
-
-
-def write_private(path: Path, text: str) -> None:
-    """Replace a file in one durable step; only its owner can read it."""
-    import tempfile
-
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
-        draft.write(text)
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)

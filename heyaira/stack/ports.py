@@ -17,10 +17,10 @@ def is_free(port: int) -> bool:
     return True
 
 
-def free_port(*wanted: int | None) -> int:
+def free_port(*wanted: int | None, but: int | None = None) -> int:
     """The first of the wanted ports that is free, else any free one."""
     others = random.SystemRandom().sample(_QUIET_PORTS, 100)
-    return next(port for port in (*wanted, *others) if port and is_free(port))
+    return next(port for port in (*wanted, *others) if port and port != but and is_free(port))
 
 
 def answers(port: int) -> bool:

@@ -3,13 +3,11 @@
 import os
 import pwd
 import shutil
-import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 from bridge import programs
-from heyaira.stack.errors import StackError
+from heyaira.stack.command import Command
 from heyaira.stack.ports import LOOPBACK
 
 NEWEST_MAJOR = "18"
@@ -40,6 +38,7 @@ _INITDB = (
 class Postgres:
     def __init__(self, data: Path, port: int, password: str) -> None:
         self.data = data
+        self.pid_file = data / "postmaster.pid"
         self.port = port
         self.password = password
         self.url = f"postgresql://heyaira:{password}@{LOOPBACK}:{port}/heyaira"
@@ -60,53 +59,40 @@ class Postgres:
         draft.mkdir(mode=0o700)
         if owner := _unprivileged():
             os.chown(draft, owner.pw_uid, owner.pw_gid)
-        self._run(draft, "initdb", *_INITDB)
+        self._command(draft, "initdb", *_INITDB).run("set up Postgres")
         (draft / "pg_hba.conf").write_text(f"host all heyaira {LOOPBACK}/32 scram-sha-256\n")
         # Stretching adds nothing to a long random password, and would slow every connection.
-        sql = f"SET scram_iterations = 1\nALTER ROLE heyaira PASSWORD '{self.password}'\nCREATE DATABASE heyaira\n"
-        self._run(draft, "postgres", "--single", "-c", "exit_on_error=on", "postgres", stdin=sql)
+        sql = f"SET scram_iterations = 1; ALTER ROLE heyaira PASSWORD '{self.password}'\n"
+        sql += "CREATE DATABASE heyaira\n"
+        alone = self._command(draft, "postgres", "--single", "-c", "exit_on_error=on", "postgres")
+        alone.run("set up Postgres", stdin=sql)
         draft.rename(self.data)
 
-    def start(self, output: int, **overrides: str) -> subprocess.Popen[bytes]:
+    def command(self, **overrides: str) -> Command:
         settings = _SETTINGS | {"port": str(self.port)} | overrides
-        return subprocess.Popen(
-            [self._program("postgres"), *(f"--{name}={value}" for name, value in settings.items())],
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-            **_inside(self.data),
-        )
+        options = [f"--{name}={value}" for name, value in settings.items()]
+        return self._command(self.data, "postgres", *options)
 
     def is_ready(self, pid: int) -> bool:
         try:
-            lines = (self.data / "postmaster.pid").read_bytes().splitlines()
+            lines = self.pid_file.read_bytes().splitlines()
         except FileNotFoundError:
             return False
         return lines[:1] == [b"%d" % pid] and lines[-1].strip() == b"ready"
 
-    def _program(self, name: str) -> Path:
-        return programs.fetch(self.package) / "bin" / name
-
-    def _run(self, data: Path, name: str, *arguments: str, stdin: str = "") -> None:
-        command = [str(self._program(name)), *arguments]
-        result = subprocess.run(command, input=stdin, capture_output=True, text=True, **_inside(data))
-        if result.returncode:
-            raise StackError(f"Could not set up Postgres in {data}: {' '.join(result.stderr.split())}")
+    def _command(self, data: Path, name: str, *arguments: str) -> Command:
+        owner = _unprivileged()
+        # The process enters the folder as root. This name for it passes through no folder above,
+        # so those stay closed to `nobody`.
+        location = "/proc/self/cwd" if owner and sys.platform == "linux" else str(data)
+        return Command(
+            argv=[str(programs.fetch(self.package) / "bin" / name), *arguments],
+            cwd=data,
+            env={"PGDATA": location, "LC_ALL": "C", "TZ": "UTC"},
+            owner=owner,
+        )
 
 
 def _unprivileged() -> pwd.struct_passwd | None:
     """Postgres refuses to run as root."""
     return pwd.getpwnam("nobody") if os.geteuid() == 0 else None
-
-
-def _inside(data: Path) -> dict[str, Any]:
-    """How to start a Postgres program on a cluster."""
-    options: dict[str, Any] = {"cwd": data, "env": {"PGDATA": str(data), "LC_ALL": "C", "TZ": "UTC"}}
-    if owner := _unprivileged():
-        options |= {"user": owner.pw_uid, "group": owner.pw_gid, "extra_groups": []}
-        if sys.platform == "linux":
-            # The process enters the folder as root. This name for it passes through no folder
-            # above, so those stay closed to `nobody`.
-            options["env"]["PGDATA"] = "/proc/self/cwd"
-    return options

@@ -1,10 +1,10 @@
 """The embedded Redis. It carries doorbells only, so it keeps nothing on disk."""
 
-import subprocess
 from pathlib import Path
 
 from bridge import programs
-from heyaira.home import write_private
+from bridge.home import write_privately
+from heyaira.stack.command import Command
 from heyaira.stack.ports import LOOPBACK, answers
 
 PACKAGE = "redis-server=8"
@@ -20,26 +20,13 @@ class Redis:
     def create(self) -> None:
         programs.fetch(PACKAGE)
         self.folder.mkdir(mode=0o700, exist_ok=True)
-
-    def start(self, output: int) -> subprocess.Popen[bytes]:
         # In a file, because any user can read a command line.
-        settings = [
-            f"bind {LOOPBACK}",
-            f"port {self.port}",
-            f"requirepass {self.password}",
-            'save ""',
-            "hz 2",
-        ]
-        write_private(self.folder / "redis.conf", "\n".join([*settings, ""]))
-        return subprocess.Popen(
-            [programs.fetch(PACKAGE) / "bin" / "redis-server", "./redis.conf"],
-            cwd=self.folder,
-            env={"LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
+        settings = f'bind {LOOPBACK}\nport {self.port}\nrequirepass {self.password}\nsave ""\nhz 2\n'
+        write_privately(self.folder / "redis.conf", settings)
+
+    def command(self) -> Command:
+        program = programs.fetch(PACKAGE) / "bin" / "redis-server"
+        return Command([str(program), "./redis.conf"], cwd=self.folder, env={"LC_ALL": "C"})
 
     def is_ready(self, pid: int) -> bool:
         return answers(self.port)

@@ -35,7 +35,7 @@ def running(server, **settings):
     server.create()
     _reserved.pop(server.port).close()
     log = FOLDER / f"{server.port}.log"
-    with log.open("wb") as output, server.start(output.fileno(), **settings) as process:
+    with log.open("wb") as output, server.command(**settings).start(output.fileno()) as process:
         try:
             until(lambda: process.poll() is not None or server.is_ready(process.pid), "the server to start")
             assert process.poll() is None, log.read_text()
