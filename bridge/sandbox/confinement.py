@@ -1,6 +1,7 @@
 """One checkout's confinement, through which setup, checks and agents all run."""
 
 import os
+import shlex
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -123,4 +124,4 @@ class Confinement:
 
     def setup(self, command: str, *, at_base: bool, seconds: float = limits.PREPARATION_SECONDS) -> Ran:
         """Run the workspace's setup. `at_base`: the checkout is the base commit, with no agent's work."""
-        return self.shell(command, "setup", seconds)
+        return self.shell(f"cd {shlex.quote(str(self.checkout))} || exit\n{command}", "setup", seconds)

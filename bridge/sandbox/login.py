@@ -45,5 +45,5 @@ def lend_login(login: Path, link: Path, secrets: Secrets) -> Iterator[list[Path]
 
 def _read_plain_file(name: str, folder: int) -> bytes:
     """The agent could have put a link or a pipe there."""
-    with open(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "rb") as file:
+    with os.fdopen(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "rb") as file:
         return file.read(limits.REPORT_FILE_BYTES) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else b""
