@@ -1,0 +1,82 @@
+"""The MCP servers that a profile names: how to reach each, and proof that it answers."""
+
+import json
+import sys
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from bridge.errors import Blocked
+from bridge.policy.schema import McpServer
+from bridge.runtimes.installation import folders_of
+from bridge.sandbox.confinement import Access, Confinement
+from bridge.supervision.watch import Watch
+from workflow.protocol import limits
+from workflow.protocol.reasons import Reason
+
+Connection = dict[str, Any]
+"""In the shape that MCP clients share: `command`, `args` and `env`, or `url` and `headers`."""
+
+_HANDSHAKE = Path(__file__).with_name("handshake.py")
+
+
+def connection_to(name: str, servers: Mapping[str, McpServer], environ: Mapping[str, str]) -> Connection:
+    if not (server := servers.get(name)):
+        raise Blocked(Reason.MISSING_MCP, f"The node's policy has no [mcp_servers.{name}].")
+    if unset := [each for each in (*server.env, server.bearer_token_env) if each and each not in environ]:
+        raise Blocked(
+            Reason.MISSING_MCP, f"MCP server {name} needs {unset[0]}, which is not set on the node."
+        )
+    if server.command:
+        return {
+            "command": server.command,
+            "args": server.args,
+            "env": {key: environ[key] for key in server.env},
+        }
+    token = server.bearer_token_env
+    return {"url": server.url, "headers": {"Authorization": f"Bearer {environ[token]}"} if token else {}}
+
+
+def folders_for(servers: Mapping[str, Connection], confinement: Confinement) -> list[Path]:
+    """The servers' own programs and scripts, which the sandbox would hide in a home folder."""
+    named: list[Path | None] = []
+    for server in servers.values():
+        if "command" in server:
+            named += [confinement.which(server["command"]), *map(Path, server["args"])]
+    home = Path(confinement.variables["HOME"])
+    files = [path for path in named if path and path.is_absolute() and path.is_file()]
+    return [folder for file in files for folder in folders_of(file, home)]
+
+
+def require_handshakes(servers: Mapping[str, Connection], confinement: Confinement) -> None:
+    """From inside the sandbox, as the agent will meet them. That also keeps the SDK out of the Bridge's memory."""
+    for name, server in servers.items():
+        tokens = [value.removeprefix("Bearer ") for value in server.get("headers", {}).values()]
+        confinement.log.secrets.add([*tokens, *server.get("env", {}).values()])
+        python, packages = Path(sys.executable).resolve(), _site_packages()
+        shown = [
+            python,
+            Path(sys.base_prefix),
+            packages,
+            _HANDSHAKE,
+            *folders_for({name: server}, confinement),
+        ]
+        with confinement.log.stream("setup") as output:
+            ended = confinement.run(
+                [str(python), "-I", str(_HANDSHAKE), str(packages)],
+                Watch(limits.MCP_HANDSHAKE_SECONDS),
+                output.write,
+                stdin=json.dumps(server).encode(),
+                access=Access(read=shown),
+            )
+        confinement.stop.raise_if_requested()
+        if not ended.succeeded:
+            why = f"it {ended}" if ended.timed_out else output.excerpt().strip()
+            raise Blocked(Reason.MISSING_MCP, f"MCP server {name} did not answer a handshake: {why}")
+
+
+def _site_packages() -> Path:
+    sdk = find_spec("mcp")
+    assert sdk and sdk.origin
+    return Path(sdk.origin).parents[1]
