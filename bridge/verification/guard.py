@@ -1,0 +1,143 @@
+"""Which of a candidate's changes are edits to the checks, and the trees that tell code and checks apart."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from pathspec import GitIgnoreSpec
+
+from bridge.verification.manifests import LOCK_FILES, blend, is_mixed
+from bridge.verification.reach import Reach, Read, reach_of
+from bridge.verification.suspects import steers_runner, suspicious
+from workflow.protocol.contract import Contract, CriterionKind
+
+_RUNNERS = {
+    *("pytest", "_pytest", "pluggy", "iniconfig", "py", "unittest", "doctest", "coverage", "tox", "nox"),
+    *("mypy", "ruff", "flake8", "pylint", "black", "pip", "compileall", "py_compile", "runpy"),
+}
+_LOADED_BY_RUNNERS = {*sys.stdlib_module_names, "packaging", "pygments", "exceptiongroup", "tomli"}
+_MODULE = re.compile(r"(?:(.*)/)?(\w+)(?:\.py|(?:\.[\w-]+)?\.so|/__(?:init|main)__\.py)")
+
+
+@lru_cache(maxsize=32)
+def patterns(lines: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(lines)
+
+
+@dataclass(frozen=True)
+class Swap:
+    """How to turn one commit into another: paths taken whole from the other side, and paths rewritten."""
+
+    whole: list[str]
+    blended: dict[str, bytes]
+
+    def __bool__(self) -> bool:
+        return bool(self.whole or self.blended)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A candidate against its base."""
+
+    contract: Contract
+    paths: list[str]
+    """Added, changed and deleted; a move counts under both names."""
+    base: Read
+    candidate: Read
+    base_paths: Callable[[], list[str]]
+
+    @cached_property
+    def reach(self) -> dict[str, Reach]:
+        commands = self.contract.criteria_of(CriterionKind.COMMAND)
+        return {each.id: reach_of(each.command or "", self.contract.workdir, self.base) for each in commands}
+
+    @cached_property
+    def protected(self) -> list[str]:
+        spec = patterns(tuple(self.contract.protected))
+        return [path for path in self.paths if spec.match_file(path)]
+
+    @cached_property
+    def guarded(self) -> list[str]:
+        return [path for path in self.paths if self.is_check(path) or self._becomes_a_check(path)]
+
+    @cached_property
+    def suspects(self) -> list[str]:
+        """Changed code that could end a test run early or hide its failure."""
+        undone = set(self.checks_as_at_base.whole)
+        return [path for path in self.paths if path not in undone and suspicious(path, self.base, self.candidate)]
+
+    @cached_property
+    def checks_as_at_base(self) -> Swap:
+        """From the candidate to its code with the base's checks."""
+        return self._swap(code=self.candidate, checks=self.base)
+
+    @cached_property
+    def checks_of_candidate(self) -> Swap:
+        """From the base to its code with the candidate's checks."""
+        return self._swap(code=self.base, checks=self.candidate)
+
+    def is_check(self, path: str) -> bool:
+        """By its name or because a command runs it. A task can exempt any path with `!path`."""
+        by_name = self._by_name(path)
+        if by_name is not None or not self.contract.guarded:
+            return bool(by_name)
+        return any(path in reach.scripts for reach in self.reach.values())
+
+    def _by_name(self, path: str) -> bool | None:
+        spec = patterns(tuple(self.contract.guarded))
+        named = spec.check_file(path).include
+        # Where file names ignore case, `Conftest.py` is loaded as well.
+        return spec.check_file(path.lower()).include if named is None and not path.islower() else named
+
+    def _becomes_a_check(self, path: str) -> bool:
+        if not self.contract.guarded or self._by_name(path) is False:
+            return False
+        if any(path in reach.make_targets for reach in self.reach.values()):
+            return self.base(path) is None
+        if path.endswith(".rs"):
+            code, checks = self.candidate(path), self.base(path)
+            return code is not None and checks is not None and blend(path, code=code, checks=checks) != code
+        return self._shadows(path) or steers_runner(path, self.base, self.candidate)
+
+    def _shadows(self, path: str) -> bool:
+        """A new top-level Python module that would be loaded in place of a runner or the standard library."""
+        module = _MODULE.fullmatch(path)
+        if not module or module[2] not in _RUNNERS | _LOADED_BY_RUNNERS or self.base(path) is not None:
+            return False
+        folder = module[1] or "."
+        if folder != self.contract.workdir and module[1] and self.candidate(f"{folder}/__init__.py") is not None:
+            return False
+        if module[2] in _RUNNERS or path.endswith(".so") or suspicious(path, self.base, self.candidate):
+            return True
+        imports = re.compile(rb"^\s*(import|from)\s[^\n]*\b%b\b" % module[2].encode(), re.MULTILINE)
+        tests = (each for each in self.base_paths() if each.endswith(".py") and self.is_check(each))
+        return any(imports.search(self.base(test) or b"") for test in tests)
+
+    def _swap(self, code: Read, checks: Read) -> Swap:
+        swap = Swap([], {})
+        for path in self.guarded:
+            if self._follows_the_code(path):
+                continue
+            ours = code(path) if self._is_mixed(path) else None
+            blended = None if ours is None else blend(path, code=ours, checks=checks(path))
+            if blended is None:
+                swap.whole.append(path)
+            elif blended != ours:
+                swap.blended[path] = blended
+        return swap
+
+    def _is_mixed(self, path: str) -> bool:
+        """Inside a folder of tests, or as a script of its own, a file is all checks."""
+        named = path if path.endswith(".rs") else posixpath.join(posixpath.dirname(path), "_")
+        return is_mixed(path) and not self._by_name(named)
+
+    def _follows_the_code(self, path: str) -> bool:
+        """A lock file beside a changed manifest, or the go.mod of a folder that is new altogether."""
+        folder, name = posixpath.split(path)
+        if name == "go.mod" and self._is_mixed(path) and self.base(path) is None:
+            return not any(each.startswith(folder and f"{folder}/") and each.endswith(".go") for each in self.base_paths())
+        manifests = [manifest for manifest, locks in LOCK_FILES.items() if name in locks]
+        return any(posixpath.basename(each) in manifests for each in self.paths) if manifests else False

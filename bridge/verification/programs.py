@@ -1,0 +1,44 @@
+"""Looks for each command's program before any token is spent."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from bridge.errors import Blocked
+from bridge.verification.shell import calls
+from workflow.protocol.contract import Contract, CriterionKind
+from workflow.protocol.reasons import Reason
+
+_BUILT_INTO_SHELLS = """
+    : [ [[ alias break command continue declare done echo esac exec exit false fi getopts hash kill let local
+    popd printf pushd pwd read readonly return set shift shopt test times trap true type typeset ulimit umask
+    unalias unset wait
+""".split()  # noqa: SIM905
+_MAY_BRING_PROGRAMS = {".", "source", "eval", "export", "alias", "install", "sync"}
+
+
+def require_programs(contract: Contract, checkout: Path, search_path: str) -> None:
+    """Block with `missing_tool` if a command starts a program that `search_path` lacks. Call it after setup."""
+    start = checkout / contract.workdir
+    folders = os.pathsep.join(str(start / folder) for folder in search_path.split(os.pathsep))
+    for criterion in contract.criteria_of(CriterionKind.COMMAND):
+        for program in programs_of(criterion.command or ""):
+            if shutil.which(program, path=folders) is None:
+                raise Blocked(
+                    Reason.MISSING_TOOL,
+                    f"The command of '{criterion.id}' runs `{program}`, which this node does not have.",
+                )
+
+
+def programs_of(command: str) -> Iterator[str]:
+    """The programs without which `command` cannot pass, and which no work on the repository can supply."""
+    for call in calls(command):
+        if not call.certain or any(variable.startswith("PATH=") for variable in call.variables):
+            return
+        program = call.words[0] if call.words else ":"
+        in_repository = "/" in program and not program.startswith("/")
+        if not (in_repository or set(program) & set("$`*?~") or program in (*_BUILT_INTO_SHELLS, *_MAY_BRING_PROGRAMS)):
+            yield program
+        if _MAY_BRING_PROGRAMS.intersection(call.words):
+            return

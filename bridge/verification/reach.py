@@ -1,0 +1,171 @@
+"""Follows a command through the base's scripts, make targets and package scripts."""
+
+import json
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from bridge.verification.shell import SHELLS, Call, calls
+
+Read = Callable[[str], bytes | None]
+"""A file's content by its path from the repository's root; None if there is no such file."""
+
+_WRAPPERS = {"env", "exec", "command", "timeout", "nice", "nohup", "xvfb-run", "npx", "cross-env", "c8", "nyc"}
+_RUNS_IN_PROJECT = {"uv", "poetry", "pdm", "pipenv", "hatch", "rye", "pixi", "coverage", "bundle"}
+_OPTION_WITH_VALUE = re.compile(
+    r"--(with|extra|group|python|project|directory|package|source|import|require|loader|env-file)|-[WXo]"
+)
+_INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|tsx|ts-node|deno|ruby|perl|php|lua|Rscript")
+_NAMED_AS_A_CHECK = re.compile(
+    r"(^|[/_.-])(run_?)?(tests?|checks?|checker|verify|specs?|lint|ci|smoke|acceptance)([/_.-]|$)", re.IGNORECASE
+)
+_MAKE_RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?!=)([^;\n]*);?([^\n]*(?:\n(?:\t[^\n]*|#[^\n]*|))*)", re.MULTILINE)
+_MAKE_VARIABLE = re.compile(r"^(\w+)[ \t]*[:?]*=[ \t]*([^\n#]*)", re.MULTILINE)
+_SCRIPTS_OWN_FOLDER = re.compile(r"^\$(\(dirname .*\)|\{0%/\*\}|\{?\w*(DIR|ROOT|HERE)\}?)/", re.IGNORECASE)
+
+
+@dataclass
+class Reach:
+    """What some commands run."""
+
+    scripts: set[str] = field(default_factory=set)
+    """Files of the base that are run as checks, as opposed to programs whose output a check looks at."""
+    make_targets: set[str] = field(default_factory=set)
+    """As paths: a file of that name makes `make` skip the recipe."""
+    runs_pytest: bool = False
+    """For certain, so that a run without pytest's report was cut short."""
+
+
+def reach_of(command: str, workdir: str, read: Read) -> Reach:
+    walk = _Walk(read)
+    walk.command(command, workdir, certain=True)
+    return walk.reach
+
+
+class _Walk:
+    def __init__(self, read: Read) -> None:
+        self.read = read
+        self.reach = Reach()
+        self.seen: set[tuple[str, str]] = set()
+
+    def command(self, text: str, folder: str, *, certain: bool, inside: str = "") -> None:
+        if (text, folder) in self.seen:
+            return
+        self.seen.add((text, folder))
+        for call in calls(text, folder):
+            own_options = any("PYTEST_ADDOPTS" in word for word in (*call.variables, *call.words))
+            certain &= not own_options and call.words[:1] not in (["exit"], ["unset"])
+            self._call(call, certain and call.certain and call.words[:2] != ["env", "-i"], inside)
+
+    def _call(self, call: Call, certain: bool, inside: str) -> None:
+        words = _unwrapped(call.words)
+        if not words:
+            return
+        program, operands = posixpath.basename(words[0]), _operands(words[1:])
+        if program in ("pytest", "py.test"):
+            self.reach.runs_pytest |= certain and not any(map(_leaves_no_report, words))
+        elif program in ("make", "gmake"):
+            self._make(words[1:], call.folder, certain)
+        elif program in ("npm", "pnpm", "yarn", "bun"):
+            self._package_script(operands, call.folder, certain)
+        elif program in SHELLS and operands and any(re.fullmatch(r"-\w*c", word) for word in words):
+            self.command(operands[0], call.folder, certain=certain, inside=inside)
+        elif program in (*SHELLS, ".", "source") or _INTERPRETER.fullmatch(program):
+            if operands and (program in SHELLS or not {"-c", "-e", "-p", "--eval"}.intersection(words[:3])):
+                self._script(operands[0], call, certain, inside, by=program)
+        elif "/" in words[0]:
+            self._script(words[0], call, certain, inside, by="")
+
+    def _script(self, name: str, call: Call, certain: bool, inside: str, by: str) -> None:
+        beside = _SCRIPTS_OWN_FOLDER.sub("", name)
+        places = [_join(call.folder, beside), *([_join(posixpath.dirname(inside), beside)] if inside else [])]
+        for path in places:
+            if (content := self.read(path)) is None:
+                continue
+            is_shell = by in (*SHELLS, ".", "source") or bool(re.match(rb"#![^\n]*sh\b", content))
+            is_shell |= path.endswith(".sh")
+            # A test script also runs and sources the program under test, which is the work's to change.
+            under_test = call.output_is_read or by in (".", "source") or (inside and not is_shell)
+            if _NAMED_AS_A_CHECK.search(path) or not under_test:
+                self.reach.scripts.add(path)
+                if is_shell:
+                    self.command(content.decode(errors="replace"), call.folder, certain=certain, inside=path)
+            return
+
+    def _make(self, arguments: list[str], folder: str, certain: bool) -> None:
+        names, goals = ["GNUmakefile", "makefile", "Makefile"], []
+        for before, word in zip(["", *arguments], arguments, strict=False):
+            if before == "-C":
+                folder = _join(folder, word)
+            elif before == "-f":
+                names = [word]
+            elif not re.match(r"-|\d+$|\w+=", word):
+                goals.append(word)
+        for path in (_join(folder, name) for name in names):
+            if (content := self.read(path)) is not None:
+                self.reach.scripts.add(path)
+                self._recipes(content.decode(errors="replace"), goals, folder, certain)
+                return
+
+    def _recipes(self, makefile: str, goals: list[str], folder: str, certain: bool) -> None:
+        text = makefile.replace("\r\n", "\n").replace("\\\n", " ")
+        variables = {"MAKE": "make"} | dict(_MAKE_VARIABLE.findall(text))
+        for _ in range(3):
+            text = re.sub(r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], use[0]).strip(), text)
+        rules: dict[str, list[tuple[str, str]]] = {}
+        for targets, needs, recipe in _MAKE_RULE.findall(text):
+            for target in targets.split():
+                rules.setdefault(target, []).append((needs, recipe))
+        pending = goals or [target for target in rules if not target.startswith(".")][:1]
+        while pending:
+            for needs, recipe in rules.pop(target := pending.pop(), []):
+                if recipe.strip():
+                    self.reach.make_targets.add(_join(folder, target))
+                pending += needs.split()
+                for line in recipe.splitlines():
+                    self.command(line.lstrip("\t @+-").replace("$$", "$"), folder, certain=certain)
+
+    def _package_script(self, operands: list[str], folder: str, certain: bool) -> None:
+        name = next((word for word in operands if word not in ("run", "run-script")), "")
+        try:
+            scripts = json.loads(self.read(_join(folder, "package.json")) or b"")["scripts"]
+            texts = [scripts.get(prefix + name, "") for prefix in ("pre", "", "post")]
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return
+        for text in texts:
+            self.command(str(text), folder, certain=certain)
+
+
+def _unwrapped(words: list[str]) -> list[str]:
+    """`words` from the program that does the work: `uv run python -m pytest -q` is `pytest -q`."""
+    while words:
+        program = posixpath.basename(words[0])
+        operands = _operands(words[1:])
+        if program.startswith(("python", "pypy", "coverage")) and "-m" in words[1:5]:
+            words = words[words.index("-m") + 1 :]
+        elif program in _RUNS_IN_PROJECT and operands[:1] in (["run"], ["exec"]) and operands[1:]:
+            inner = words[words.index(operands[1], 2) :]
+            words = ["python", *inner] if inner[0].endswith(".py") else inner
+        elif program in _WRAPPERS and "-v" not in words[1:2]:
+            program_at = (words.index(word, 1) for word in operands if not re.match(r"\w+=|[\d.]+[smh]?$", word))
+            words = words[next(program_at, len(words)) :]
+        else:
+            break
+    return words
+
+
+def _operands(arguments: list[str]) -> list[str]:
+    return [
+        word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+        if not word.startswith("-") and not _OPTION_WITH_VALUE.fullmatch(before)
+    ]
+
+
+def _leaves_no_report(word: str) -> bool:
+    return word.startswith("--junit") or word in ("--version", "--help", "-h", "--fixtures", "--markers")
+
+
+def _join(folder: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, name))
