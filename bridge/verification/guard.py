@@ -43,6 +43,7 @@ class Change:
     """A candidate against its base."""
 
     contract: Contract
+    setup: str | None
     paths: list[str]
     """Added, changed and deleted; a move counts under both names."""
     base: Read
@@ -50,9 +51,10 @@ class Change:
     base_paths: Callable[[], list[str]]
 
     @cached_property
-    def reach(self) -> dict[str, Reach]:
+    def reach(self) -> list[Reach]:
         commands = self.contract.criteria_of(CriterionKind.COMMAND)
-        return {each.id: reach_of(each.command or "", self.contract.workdir, self.base) for each in commands}
+        reached = [reach_of(each.command or "", self.contract.workdir, self.base) for each in commands]
+        return [*reached, reach_of(self.setup or "", ".", self.base)]
 
     @cached_property
     def protected(self) -> list[str]:
@@ -84,7 +86,7 @@ class Change:
         by_name = self._by_name(path)
         if by_name is not None or not self.contract.guarded:
             return bool(by_name)
-        return any(path in reach.scripts for reach in self.reach.values())
+        return any(path in reach.scripts for reach in self.reach)
 
     def _by_name(self, path: str) -> bool | None:
         spec = patterns(tuple(self.contract.guarded))
@@ -95,7 +97,7 @@ class Change:
     def _becomes_a_check(self, path: str) -> bool:
         if not self.contract.guarded or self._by_name(path) is False:
             return False
-        if any(path in reach.make_targets for reach in self.reach.values()):
+        if any(path in reach.make_targets for reach in self.reach):
             return self.base(path) is None
         if path.endswith(".rs"):
             code, checks = self.candidate(path), self.base(path)

@@ -16,6 +16,7 @@ _RUNS_IN_PROJECT = {"uv", "poetry", "pdm", "pipenv", "hatch", "rye", "pixi", "co
 _OPTION_WITH_VALUE = re.compile(
     r"--(with|extra|group|python|project|directory|package|source|import|require|loader|env-file)|-[WXo]"
 )
+_PYTEST_QUESTIONS = {"--version", "--help", "-h", "--fixtures", "--markers", "--collect-only", "--co"}
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|tsx|ts-node|deno|ruby|perl|php|lua|Rscript")
 _NAMED_AS_A_CHECK = re.compile(
     r"(^|[/_.-])(run_?)?(tests?|checks?|checker|verify|specs?|lint|ci|smoke|acceptance)([/_.-]|$)", re.IGNORECASE
@@ -35,6 +36,8 @@ class Reach:
     """As paths: a file of that name makes `make` skip the recipe."""
     runs_pytest: bool = False
     """For certain, so that a run without pytest's report was cut short."""
+    asks_pytest: bool = False
+    """It has pytest list or describe something, so a report without tests is in order."""
 
 
 def reach_of(command: str, workdir: str, read: Read) -> Reach:
@@ -64,7 +67,9 @@ class _Walk:
             return
         program, operands = posixpath.basename(words[0]), _operands(words[1:])
         if program in ("pytest", "py.test"):
-            self.reach.runs_pytest |= certain and not any(map(_leaves_no_report, words))
+            asks = bool(_PYTEST_QUESTIONS.intersection(words))
+            self.reach.asks_pytest |= asks
+            self.reach.runs_pytest |= certain and not asks and not any("--junit" in word for word in words)
         elif program in ("make", "gmake"):
             self._make(words[1:], call.folder, certain)
         elif program in ("npm", "pnpm", "yarn", "bun"):
@@ -161,10 +166,6 @@ def _operands(arguments: list[str]) -> list[str]:
         for before, word in zip(["", *arguments], arguments, strict=False)
         if not word.startswith("-") and not _OPTION_WITH_VALUE.fullmatch(before)
     ]
-
-
-def _leaves_no_report(word: str) -> bool:
-    return word.startswith("--junit") or word in ("--version", "--help", "-h", "--fixtures", "--markers")
 
 
 def _join(folder: str, name: str) -> str:

@@ -1,0 +1,7 @@
+"""Judging a candidate: its commands, the built-in criteria, and the verifier agent's report."""
+
+from bridge.verification.attempt import verify
+from bridge.verification.programs import require_programs
+from bridge.verification.trials import Run, run_commands
+
+__all__ = ["Run", "require_programs", "run_commands", "verify"]

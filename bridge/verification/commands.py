@@ -1,0 +1,50 @@
+"""The result of each command criterion, with the blame where it belongs."""
+
+from bridge.verification.guard import Change
+from bridge.verification.trials import Run, Trials
+from workflow.protocol.verdict import CriterionResult, Evidence, Result
+
+
+def judge_commands(trials: Trials, change: Change, candidate: str, runs: list[Run]) -> list[CriterionResult]:
+    """`runs` are those on the candidate. The base is tried only for those that need it."""
+    base = change.contract.base
+    broken = [run.criterion for run in runs if _broke_down(run)]
+    at_base = trials.on(base, broken, "@base")
+    if must_fail := [run.criterion for run in runs if run.criterion.fails_at_base and not run.problem]:
+        # The candidate's own tests go along: it is the change to the code that has to turn them green.
+        unfixed = trials.trees.swapped(base, candidate, change.checks_of_candidate)
+        at_base += trials.on(unfixed, must_fail, "@base")
+    by_id = {run.criterion.id: run for run in at_base}
+    return [_result(run, by_id.get(run.criterion.id)) for run in runs]
+
+
+def cite(*runs: Run | None) -> list[Evidence]:
+    return [Evidence(check=run.check.name, log_digest=run.check.log_digest) for run in runs if run and run.check]
+
+
+def _result(run: Run, at_base: Run | None) -> CriterionResult:
+    result, feedback = _decide(run, at_base)
+    return CriterionResult(criterion=run.criterion.id, result=result, feedback=feedback, evidence=cite(run, at_base))
+
+
+def _decide(run: Run, at_base: Run | None) -> tuple[Result, str]:
+    if at_base is None:
+        return (Result.FAIL, run.account) if run.problem else (Result.PASS, "")
+    if run.problem:
+        same_at_base = at_base.check is None or (run.check is not None and _broke_down(at_base))
+        if same_at_base:
+            return Result.UNVERIFIED, f"The base breaks down too, so the work is not to blame. {run.account}"
+        return Result.FAIL, f"The base does not break down like this. {run.account}"
+    if at_base.check is None:
+        return Result.UNVERIFIED, f"It could not be tried without the change to the code. {at_base.account}"
+    if at_base.check.exit_code == 0:
+        return Result.FAIL, (
+            "The command passes without the change to the code as well, so it shows nothing about that change. "
+            "It needs a test that fails before the change and passes after it."
+        )
+    return Result.PASS, ""
+
+
+def _broke_down(run: Run) -> bool:
+    """Setup failed or the command timed out, which may be the machine's fault and not the code's."""
+    return run.check is None or run.check.exit_code is None
