@@ -33,7 +33,9 @@ def verify(context: AttemptContext) -> Verdict:
     if contract.verifier:
         asked = contract.criteria_of(CriterionKind.REVIEW)
         asked += contract.criteria_of(CriterionKind.CHECKS_INTACT) if needs_ruling else []
-        results |= {result.criterion: result for result in _ask_verifier(context, trials, stage, change, asked)}
+        results |= {
+            result.criterion: result for result in _ask_verifier(context, trials, stage, change, asked)
+        }
 
     findings = {
         "contract_digest": context.assignment.contract_digest,
@@ -46,7 +48,9 @@ def verify(context: AttemptContext) -> Verdict:
         "notes": trials.notes,
         "setup": context.workspace.setup,
     }
-    return _with_evidence(context, trials, Verdict.model_validate(findings | {"evidence_commit": contract.base}))
+    return _with_evidence(
+        context, trials, Verdict.model_validate(findings | {"evidence_commit": contract.base})
+    )
 
 
 def _ask_verifier(
@@ -54,7 +58,8 @@ def _ask_verifier(
 ) -> list[CriterionResult]:
     checks = {name: run.check for name, run in trials.runs.items() if run.check}
     shown = [
-        ShownCheck(name, check.command, check.exit_code, trials.runs[name].output) for name, check in checks.items()
+        ShownCheck(name, check.command, check.exit_code, trials.runs[name].output)
+        for name, check in checks.items()
     ]
     agent = context.agent(context.confine(stage.checkout, scratch="verifier"))
     facts, report = agent.verify(Review(asked, shown, change.paths, change.guarded), context.agent_started)
@@ -66,8 +71,13 @@ def _ask_verifier(
     if (failure := facts.failure) and failure.reason is not Reason.AGENT_FAILED:
         raise Blocked(failure.reason, failure.detail, failure.resets_at)
     if failure or facts.exit_code != 0:
-        ending = f"was ended by signal {facts.signal}" if facts.signal else f"exited with code {facts.exit_code}"
-        raise Blocked(Reason.VERIFIER_FAILED, f"The verifier failed: {failure.detail}" if failure else f"The verifier {ending}.")
+        ending = (
+            f"was ended by signal {facts.signal}" if facts.signal else f"exited with code {facts.exit_code}"
+        )
+        raise Blocked(
+            Reason.VERIFIER_FAILED,
+            f"The verifier failed: {failure.detail}" if failure else f"The verifier {ending}.",
+        )
     if report is None:
         raise Blocked(Reason.VERIFIER_FAILED, "The verifier ended without writing a report.")
     sources = Sources(trials.trees, stage.commit, context.contract.base, context.contract.workdir, checks)

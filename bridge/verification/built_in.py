@@ -11,7 +11,9 @@ from workflow.protocol.verdict import CriterionResult, Evidence, Result
 def judge_protected(change: Change, tree: Evidence) -> CriterionResult:
     if not change.protected:
         return CriterionResult(criterion=PROTECTED, result=Result.PASS, evidence=[tree])
-    feedback = f"These paths are protected and must stay exactly as at the base: {listed(change.protected, 50)}."
+    feedback = (
+        f"These paths are protected and must stay exactly as at the base: {listed(change.protected, 50)}."
+    )
     return CriterionResult(criterion=PROTECTED, result=Result.FAIL, feedback=feedback, evidence=[tree])
 
 
@@ -38,4 +40,6 @@ def judge_checks(
             f"agent can rule that the goal required them. With the checks as at the base: {failed[0].account}"
         )
         return result(Result.UNVERIFIED, feedback, failed), True
-    return result(Result.PASS, f"The commands also pass with these as at the base: {edits}." if swap else "", again), False
+    return result(
+        Result.PASS, f"The commands also pass with these as at the base: {edits}." if swap else "", again
+    ), False

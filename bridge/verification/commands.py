@@ -19,12 +19,16 @@ def judge_commands(trials: Trials, change: Change, candidate: str, runs: list[Ru
 
 
 def cite(*runs: Run | None) -> list[Evidence]:
-    return [Evidence(check=run.check.name, log_digest=run.check.log_digest) for run in runs if run and run.check]
+    return [
+        Evidence(check=run.check.name, log_digest=run.check.log_digest) for run in runs if run and run.check
+    ]
 
 
 def _result(run: Run, at_base: Run | None) -> CriterionResult:
     result, feedback = _decide(run, at_base)
-    return CriterionResult(criterion=run.criterion.id, result=result, feedback=feedback, evidence=cite(run, at_base))
+    return CriterionResult(
+        criterion=run.criterion.id, result=result, feedback=feedback, evidence=cite(run, at_base)
+    )
 
 
 def _decide(run: Run, at_base: Run | None) -> tuple[Result, str]:

@@ -69,7 +69,9 @@ class Change:
     def suspects(self) -> list[str]:
         """Changed code that could end a test run early or hide its failure."""
         undone = set(self.checks_as_at_base.whole)
-        return [path for path in self.paths if path not in undone and suspicious(path, self.base, self.candidate)]
+        return [
+            path for path in self.paths if path not in undone and suspicious(path, self.base, self.candidate)
+        ]
 
     @cached_property
     def checks_as_at_base(self) -> Swap:
@@ -110,7 +112,11 @@ class Change:
         if not module or module[2] not in _RUNNERS | _LOADED_BY_RUNNERS or self.base(path) is not None:
             return False
         folder = module[1] or "."
-        if folder != self.contract.workdir and module[1] and self.candidate(f"{folder}/__init__.py") is not None:
+        if (
+            folder != self.contract.workdir
+            and module[1]
+            and self.candidate(f"{folder}/__init__.py") is not None
+        ):
             return False
         if module[2] in _RUNNERS or path.endswith(".so") or suspicious(path, self.base, self.candidate):
             return True
@@ -140,6 +146,9 @@ class Change:
         """A lock file beside a changed manifest, or the go.mod of a folder that is new altogether."""
         folder, name = posixpath.split(path)
         if name == "go.mod" and self._is_mixed(path) and self.base(path) is None:
-            return not any(each.startswith(folder and f"{folder}/") and each.endswith(".go") for each in self.base_paths())
+            return not any(
+                each.startswith(folder and f"{folder}/") and each.endswith(".go")
+                for each in self.base_paths()
+            )
         manifests = [manifest for manifest, locks in LOCK_FILES.items() if name in locks]
         return any(posixpath.basename(each) in manifests for each in self.paths) if manifests else False

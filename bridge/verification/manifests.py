@@ -76,7 +76,9 @@ def _blend_tables(
             leaves[key] = theirs[key]
         elif key not in theirs and (_NEVER_NEW.fullmatch(dotted) or _joins_the_runner(key, checks)):
             continue
-        elif _among(key, _CODE_KEYS[name]) or (key not in theirs and (not checks or _among(key, _NEW_KEYS[name]))):
+        elif _among(key, _CODE_KEYS[name]) or (
+            key not in theirs and (not checks or _among(key, _NEW_KEYS[name]))
+        ):
             leaves[key] = value
     if leaves == ours:
         return code
@@ -96,7 +98,9 @@ def _stands_in(key: tuple[str, ...], value: object, before: object) -> bool:
 
 def _joins_the_runner(key: tuple[str, ...], checks: bytes | None) -> bool:
     """In a new package: all of its manifest is kept but what configures a runner or adds programs."""
-    runner = "bin bin.* jest mocha ava workspaces project.entry-points.pytest11 tool.pytest tool.ruff tool.mypy"
+    runner = (
+        "bin bin.* jest mocha ava workspaces project.entry-points.pytest11 tool.pytest tool.ruff tool.mypy"
+    )
     return not checks and _among(key, runner)
 
 

@@ -38,7 +38,11 @@ def programs_of(command: str) -> Iterator[str]:
             return
         program = call.words[0] if call.words else ":"
         in_repository = "/" in program and not program.startswith("/")
-        if not (in_repository or set(program) & set("$`*?~") or program in (*_BUILT_INTO_SHELLS, *_MAY_BRING_PROGRAMS)):
+        if not (
+            in_repository
+            or set(program) & set("$`*?~")
+            or program in (*_BUILT_INTO_SHELLS, *_MAY_BRING_PROGRAMS)
+        ):
             yield program
         if _MAY_BRING_PROGRAMS.intersection(call.words):
             return

@@ -11,7 +11,19 @@ from bridge.verification.shell import SHELLS, Call, calls
 Read = Callable[[str], bytes | None]
 """A file's content by its path from the repository's root; None if there is no such file."""
 
-_WRAPPERS = {"env", "exec", "command", "timeout", "nice", "nohup", "xvfb-run", "npx", "cross-env", "c8", "nyc"}
+_WRAPPERS = {
+    "env",
+    "exec",
+    "command",
+    "timeout",
+    "nice",
+    "nohup",
+    "xvfb-run",
+    "npx",
+    "cross-env",
+    "c8",
+    "nyc",
+}
 _RUNS_IN_PROJECT = {"uv", "poetry", "pdm", "pipenv", "hatch", "rye", "pixi", "coverage", "bundle"}
 _OPTION_WITH_VALUE = re.compile(
     r"--(with|extra|group|python|project|directory|package|source|import|require|loader|env-file)|-[WXo]"
@@ -19,9 +31,12 @@ _OPTION_WITH_VALUE = re.compile(
 _PYTEST_QUESTIONS = {"--version", "--help", "-h", "--fixtures", "--markers", "--collect-only", "--co"}
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|tsx|ts-node|deno|ruby|perl|php|lua|Rscript")
 _NAMED_AS_A_CHECK = re.compile(
-    r"(^|[/_.-])(run_?)?(tests?|checks?|checker|verify|specs?|lint|ci|smoke|acceptance)([/_.-]|$)", re.IGNORECASE
+    r"(^|[/_.-])(run_?)?(tests?|checks?|checker|verify|specs?|lint|ci|smoke|acceptance)([/_.-]|$)",
+    re.IGNORECASE,
 )
-_MAKE_RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?!=)([^;\n]*);?([^\n]*(?:\n(?:\t[^\n]*|#[^\n]*|))*)", re.MULTILINE)
+_MAKE_RULE = re.compile(
+    r"^([^\s:=#][^:=#\n]*)::?(?!=)([^;\n]*);?([^\n]*(?:\n(?:\t[^\n]*|#[^\n]*|))*)", re.MULTILINE
+)
 _MAKE_VARIABLE = re.compile(r"^(\w+)[ \t]*[:?]*=[ \t]*([^\n#]*)", re.MULTILINE)
 _SCRIPTS_OWN_FOLDER = re.compile(r"^\$(\(dirname .*\)|\{0%/\*\}|\{?\w*(DIR|ROOT|HERE)\}?)/", re.IGNORECASE)
 
@@ -153,7 +168,9 @@ def _unwrapped(words: list[str]) -> list[str]:
             inner = words[words.index(operands[1], 2) :]
             words = ["python", *inner] if inner[0].endswith(".py") else inner
         elif program in _WRAPPERS and "-v" not in words[1:2]:
-            program_at = (words.index(word, 1) for word in operands if not re.match(r"\w+=|[\d.]+[smh]?$", word))
+            program_at = (
+                words.index(word, 1) for word in operands if not re.match(r"\w+=|[\d.]+[smh]?$", word)
+            )
             words = words[next(program_at, len(words)) :]
         else:
             break

@@ -49,9 +49,15 @@ def rulings_in(report: bytes, asked: list[str]) -> list[Ruling]:
     given = Counter(ruling.criterion for ruling in rulings)
     for fault, names in (
         ("has no result for", [name for name in asked if name not in given]),
-        ("rules on a criterion that it was not asked to judge,", [name for name in given if name not in asked]),
+        (
+            "rules on a criterion that it was not asked to judge,",
+            [name for name in given if name not in asked],
+        ),
         ("has more than one result for", [name for name, times in given.items() if times > 1]),
-        ("cites no evidence for its pass of", [r.criterion for r in rulings if r.result is Result.PASS and not r.evidence]),
+        (
+            "cites no evidence for its pass of",
+            [r.criterion for r in rulings if r.result is Result.PASS and not r.evidence],
+        ),
     ):
         if names:
             raise _invalid(f"{fault} '{names[0]}'")
@@ -61,7 +67,9 @@ def rulings_in(report: bytes, asked: list[str]) -> list[Ruling]:
 class Sources:
     """What a verifier may cite: the candidate's files, those that it deleted, and the checks that ran."""
 
-    def __init__(self, trees: Trees, candidate: str, base: str, workdir: str, checks: Mapping[str, CheckRun]) -> None:
+    def __init__(
+        self, trees: Trees, candidate: str, base: str, workdir: str, checks: Mapping[str, CheckRun]
+    ) -> None:
         self._trees, self._commits, self._workdir, self._checks = trees, (candidate, base), workdir, checks
 
     def resolve(self, ruling: Ruling) -> CriterionResult:
@@ -95,8 +103,12 @@ class Sources:
             content = b"" if entry.mode == FOLDER else self._trees.read(commit, path) or b""
             first, last, rows = lines[0], lines[-1], content.removesuffix(b"\n").split(b"\n")
             if not (content and 1 <= first <= last <= len(rows)):
-                raise _invalid(f"cites lines {first} to {last} of '{path}', which has {len(rows) if content else 0}")
-            excerpt = clip(b"\n".join(rows[first - 1 : last]).decode(errors="replace"), limits.CITED_LINES_BYTES)
+                raise _invalid(
+                    f"cites lines {first} to {last} of '{path}', which has {len(rows) if content else 0}"
+                )
+            excerpt = clip(
+                b"\n".join(rows[first - 1 : last]).decode(errors="replace"), limits.CITED_LINES_BYTES
+            )
             return Evidence(path=path, lines=(first, last), blob=entry.id, excerpt=excerpt)
         raise _invalid(f"cites '{cited}', which is not in the candidate")
 

@@ -57,9 +57,13 @@ def calls(command: str, folder: str = ".") -> list[Call]:
                 del words[0]
             first = next((at for at, word in enumerate(words) if not _ASSIGNMENT.match(word)), len(words))
             if words[first : first + 1] == ["cd"]:
-                folder = posixpath.normpath(posixpath.join(folder, words[-1])) if "$" not in words[-1] else folder
+                folder = (
+                    posixpath.normpath(posixpath.join(folder, words[-1])) if "$" not in words[-1] else folder
+                )
             elif words:
-                found.append(Call(words[first:], words[:first], folder, certain, redirected or operator == "|"))
+                found.append(
+                    Call(words[first:], words[:first], folder, certain, redirected or operator == "|")
+                )
             words, redirected = [], False
     return found
 

@@ -27,7 +27,9 @@ _SUSPICIOUS = {
         |excepthook|[gs]etattr\((?:os|sys)|sys\.(?:modules|settrace|_getframe)|from\s+(?:os|sys)\s)|^[\w.]+\(""",
     Language.JAVASCRIPT: rb"""|\bprocess\b(?!\.(?:env|argv|std|cwd))|['"](?:node:)?assert\b|\bFunction\(|\bglobal""",
 }
-_PATTERNS = {language: re.compile(_ANYWHERE + _SUSPICIOUS.get(language, b""), re.M | re.X) for language in Language}
+_PATTERNS = {
+    language: re.compile(_ANYWHERE + _SUSPICIOUS.get(language, b""), re.M | re.X) for language in Language
+}
 _STEERS_RUNNER = {
     Language.GO: re.compile(rb'["`]-{0,2}test\.(?:run|skip|list|count)\b'),
     Language.C: re.compile(rb"#\s*(?:define|undef)\s+(?:NDEBUG|assert|main)\b"),

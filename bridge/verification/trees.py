@@ -55,3 +55,8 @@ class Trees:
             raise Blocked(Reason.MISSING_EVIDENCE, f"No file at '{held_out.ref}' matches the held-out paths.")
         own = filter(spec.match_file, self.objects.files(commit))
         return self.objects.overlay(commit, held_out.commit, [*hidden, *own])
+
+
+def guarded_edits(objects: Objects, contract: Contract, setup: str | None, commit: str) -> frozenset[str]:
+    """Those of the paths that `commit` changes against the base which are checks, for flagging a diff."""
+    return frozenset(Trees(objects).change(contract, setup, commit).guarded)
