@@ -95,7 +95,7 @@ class LazyCommands(click.Group):
 
 @click.group("heyaira", cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="heyaira", message="heyaira %(version)s")
-def heyaira() -> None:
+def command_line() -> None:
     """Coding agents do the work, a separate verifier judges the exact commit, and done is proved.
 
     \b
@@ -106,4 +106,4 @@ def heyaira() -> None:
 
 def main() -> None:
     with translated(sys.argv[1:]):
-        sys.exit(heyaira.main(prog_name="heyaira", standalone_mode=False))
+        sys.exit(command_line.main(prog_name="heyaira", standalone_mode=False))

@@ -72,10 +72,12 @@ class Client:
         given = {name: value for name, value in query.items() if value is not None}
         return self.call("GET", f"{path}?{urlencode(given)}" if given else path, patient=patient)
 
-    def post(self, path: str, body: Json | None = None) -> Json:
-        """A request with an idempotency key is safe to repeat, so it rides out a short loss of the server."""
+    def post(self, path: str, body: Json | None = None, *, once: bool = False) -> Json:
+        """With `once`, an idempotency key makes the request safe to repeat through a loss of the server."""
         body = {name: value for name, value in (body or {}).items() if value is not None}
-        return self.call("POST", path, body, patient="idempotency_key" in body)
+        if once:
+            body.setdefault("idempotency_key", os.urandom(16).hex())
+        return self.call("POST", path, body, patient=once)
 
     def pages(self, path: str, **query: Any) -> Iterator[Json]:
         while True:

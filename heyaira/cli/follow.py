@@ -44,9 +44,7 @@ def follow(client: Client, task: Json, timeout: float | None = None) -> Json:
             task = _Follower(client, task, progress).run(math.inf if timeout is None else timeout)
     except KeyboardInterrupt:
         number = task["id"]
-        tell(
-            f"\nTask {number} goes on: `heyaira wait {number}` follows it, `heyaira cancel {number}` stops it."
-        )
+        tell(f"\nTask {number} goes on. Follow it: heyaira wait {number}. Stop it: heyaira cancel {number}.")
         raise
     tell()
     return task

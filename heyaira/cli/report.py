@@ -1,6 +1,6 @@
 """A task in words: where it stands, what passed, where the work is, and what to type next."""
 
-from heyaira.cli.output import Json, Styled, one_line, plain, print_json, say, styled
+from heyaira.cli.output import Json, Styled, joined, one_line, plain, print_json, say, styled
 
 FEEDBACK_LINES = 12
 
@@ -43,14 +43,17 @@ def next_step(task: Json) -> str | None:
     }.get(task["phase"])
 
 
+def headline(task: Json) -> Styled:
+    state, reason = state_of(task), f" ({task['blocker']['reason']})" if task["blocker"] else ""
+    words = f"Task {task['id']} {state.replace('_', ' ')}{reason}"
+    return joined(coloured(state, words), ": ", styled(one_line(task["title"]), bold=True))
+
+
 def print_task(task: Json, *, as_json: bool, full: bool = False) -> None:
     if as_json:
         print_json(task)
         return
-    state = state_of(task)
-    reason = f" ({task['blocker']['reason']})" if task["blocker"] else ""
-    headline = f"Task {task['id']} {state.replace('_', ' ')}{reason}"
-    say(coloured(state, headline), ": ", styled(one_line(task["title"]), bold=True))
+    say(headline(task))
     if task["blocker"]:
         _quote(task["blocker"]["detail"], "  ", full)
     for wait in task["waiting_on"]:

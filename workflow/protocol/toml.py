@@ -37,7 +37,10 @@ def read_table(path: Path) -> dict[str, Any]:
 
 def read_toml(schema: type[S], path: Path) -> S:
     """The file as `schema`, or `BadInput` that names the file and the line or field at fault."""
-    table = read_table(path)
+    return parse_from(path, schema, read_table(path))
+
+
+def parse_from(path: Path, schema: type[S], table: dict[str, Any]) -> S:
     try:
         return parse(schema, table)
     except BadInput as error:

@@ -1,0 +1,1 @@
+"""What `heyaira demo` plays with: a sample repository and two synthetic agents."""

@@ -1,0 +1,1 @@
+"""Scripts, not models. Each runs alone in a checkout, on the standard library."""
