@@ -29,7 +29,7 @@ class Grant:
 
 
 def grant_contract(home: BridgeHome, contract: Contract, handover: str | None) -> Grant:
-    """For an attempt or a merge. Raises `policy_denied`, or `policy_changed` if the digest no longer holds."""
+    """For an attempt or a merge. Blocks with `policy_denied` or `policy_changed`."""
     policy, honoured, handed = _read(home, contract, contract.task, handover)
     for settings in honoured:
         if _digest(policy, settings, contract) == contract.policy:

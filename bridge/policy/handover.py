@@ -1,4 +1,4 @@
-"""What a local `heyaira run` leaves for one task. It never passes through the server, which knows its name."""
+"""What a local `heyaira run` leaves for one task. The server knows only its name."""
 
 import json
 import secrets
