@@ -1,5 +1,7 @@
 """The node's calls to its server. Connections go outward only."""
 
+import random
+import time
 from typing import TypeVar
 
 import urllib3
@@ -14,6 +16,7 @@ from workflow.protocol.views import Error
 
 Reply = TypeVar("Reply", bound=Schema)
 
+PROTOCOL_MISMATCH = "protocol_mismatch"
 _WORTH_REPEATING = (408, 429)
 
 
@@ -28,7 +31,16 @@ class Refused(HeyAiraError):
 
     def __init__(self, http_status: int, error: Error) -> None:
         super().__init__(error.message, code=error.code, field=error.field)
-        self.http_status = http_status
+        self.of_the_node = http_status == 401 or error.code == PROTOCOL_MISMATCH
+
+
+class ServerFault(Unavailable):
+    """The server is up, and broke on this call."""
+
+
+def pause_after(failures: int, longest: float = 2) -> float:
+    """Short at first, since most losses are one dropped connection."""
+    return min(0.025 * 2.0 ** min(failures, 16), longest) * random.uniform(0.5, 1)
 
 
 class Link:
@@ -61,7 +73,27 @@ class Link:
             raise Unavailable(f"Cannot reach the server at {self.url}: {error.__cause__ or error}") from None
         except ValidationError:
             pass  # A proxy's page or a captive portal is not the server's word.
-        raise Unavailable(f"The server at {self.url} gave no usable answer (HTTP {response.status}).")
+        kind = ServerFault if response.status == 500 else Unavailable
+        raise kind(f"The server at {self.url} gave no usable answer (HTTP {response.status}).")
+
+    def insist(self, path: str, body: Schema | str, reply: type[Reply]) -> Reply:
+        """Call until the server answers. A call that breaks the server every time counts as refused."""
+        failures = faults = 0
+        while True:
+            try:
+                return self.call(path, body, reply)
+            except ServerFault as fault:
+                faults += 1
+                if faults >= limits.NODE_CALL_FAULTS:
+                    raise Refused(500, Error(code=fault.code, message=fault.message)) from None
+            except Unavailable:
+                faults = 0
+            except Refused as refusal:
+                # Turning the node away says nothing of this call. The heartbeat ends the Bridge for it.
+                if not refusal.of_the_node:
+                    raise
+            failures += 1
+            time.sleep(pause_after(failures))
 
 
 def load_membership(home: BridgeHome) -> Membership:

@@ -56,7 +56,7 @@ def workspace_at(policy: Policy, repository: Path, project: str = DEFAULT) -> st
 def allow(home: BridgeHome, allowance: Allowance) -> Allowed:
     with policy_lock(home):
         policy = load_policy(home)
-        name = _name(policy, allowance)
+        name = workspace_name(policy, allowance)
         before = policy.workspaces.get(name)
         commands = {runtime_for(command): command for command in allowance.commands}
         values = _new_values(before, allowance, [*allowance.runtimes, *commands])
@@ -72,7 +72,7 @@ def allow(home: BridgeHome, allowance: Allowance) -> Allowed:
         return Allowed(name, after, [_phrase(key, value, before) for key, value in values.items()])
 
 
-def _name(policy: Policy, allowance: Allowance) -> str:
+def workspace_name(policy: Policy, allowance: Allowance) -> str:
     if name := allowance.workspace:
         taken = policy.workspaces.get(name)
         if taken and not workspace_at(

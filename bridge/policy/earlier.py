@@ -18,14 +18,14 @@ class Replaced(Schema):
     settings: list[Settings]
 
 
-def _record(home: BridgeHome, workspace: str) -> Path:
+def replacement_record(home: BridgeHome, workspace: str) -> Path:
     return home.workspace(workspace) / "replaced-settings.json"
 
 
 def honoured_settings(home: BridgeHome, workspace: str, present: Settings) -> list[Settings]:
     """The present settings, then the earlier ones that still hold, newest first."""
     try:
-        replaced = Replaced.model_validate_json(_record(home, workspace).read_bytes())
+        replaced = Replaced.model_validate_json(replacement_record(home, workspace).read_bytes())
     except FileNotFoundError:
         return [present]
     if present.settings_digest == replaced.by:
@@ -37,4 +37,4 @@ def note_replacement(home: BridgeHome, workspace: str, old: Settings, new: Setti
     kept = honoured_settings(home, workspace, old)[: limits.EARLIER_SETTINGS]
     home.workspace(workspace).mkdir(mode=0o700, parents=True, exist_ok=True)
     record = Replaced(by=new.settings_digest, settings=kept)
-    write_privately(_record(home, workspace), record.model_dump_json(by_alias=True))
+    write_privately(replacement_record(home, workspace), record.model_dump_json(by_alias=True))

@@ -1,7 +1,7 @@
 """Whether the policy allows a task, and on what terms."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from bridge.errors import Blocked
@@ -30,8 +30,9 @@ class Grant:
 
 def grant_contract(home: BridgeHome, contract: Contract, handover: str | None) -> Grant:
     """For an attempt or a merge. Blocks with `policy_denied` or `policy_changed`."""
-    policy, honoured, handed = _read(home, contract, contract.task, handover)
-    for settings in honoured:
+    policy = _allowed(home, contract)
+    handed = take_handover(home, handover, contract.workspace, contract.task) if handover else None
+    for settings in _honoured(home, policy, contract):
         if _digest(policy, settings, contract) == contract.policy:
             return _grant(policy, contract, settings, handed)
     raise Blocked(
@@ -43,9 +44,12 @@ def grant_contract(home: BridgeHome, contract: Contract, handover: str | None) -
 
 def grant_pin(home: BridgeHome, pin: Pin, task: int) -> Grant:
     """For a dispatch whose contract is about to freeze. Its `digest` is the contract's policy."""
-    policy, honoured, handed = _read(home, pin, task, pin.handover)
-    asked = (s for s in honoured if handed and s.settings_digest == handed.settings_digest)
-    return _grant(policy, pin, next(asked, honoured[0]), handed)
+    policy = _allowed(home, pin)
+    present = policy.workspaces[pin.workspace].settings
+    handed = take_handover(home, pin.handover, pin.workspace, task) if pin.handover else None
+    wanted = handed.settings_digest if handed else present.settings_digest
+    asked = (settings for settings in _honoured(home, policy, pin) if settings.settings_digest == wanted)
+    return _grant(policy, pin, next(asked, present), handed)
 
 
 def allowed_workspace(home: BridgeHome, project: str, name: str) -> tuple[Policy, Workspace]:
@@ -59,15 +63,20 @@ def allowed_workspace(home: BridgeHome, project: str, name: str) -> tuple[Policy
     return policy, workspace
 
 
-def _read(
-    home: BridgeHome, terms: Contract | Pin, task: int, handover: str | None
-) -> tuple[Policy, list[Settings], Handover | None]:
+def _allowed(home: BridgeHome, terms: Contract | Pin) -> Policy:
+    policy, _ = allowed_workspace(home, terms.project, terms.workspace)
+    for profile in filter(None, (terms.worker, terms.verifier)):
+        _allow_profile(policy, terms.workspace, profile)
+    return policy
+
+
+def _honoured(home: BridgeHome, policy: Policy, terms: Contract | Pin) -> Iterator[Settings]:
+    """Lazily: the present settings nearly always fit, and the `run` that dispatched still holds the lock."""
+    yield policy.workspaces[terms.workspace].settings
     with policy_lock(home):
-        policy, workspace = allowed_workspace(home, terms.project, terms.workspace)
-        for profile in filter(None, (terms.worker, terms.verifier)):
-            _allow_profile(policy, terms.workspace, profile)
-        handed = take_handover(home, handover, terms.workspace, task) if handover else None
-        return policy, honoured_settings(home, terms.workspace, workspace.settings), handed
+        _, workspace = allowed_workspace(home, terms.project, terms.workspace)
+        honoured = honoured_settings(home, terms.workspace, workspace.settings)
+    yield from honoured
 
 
 def _allow_profile(policy: Policy, name: str, profile: ProfileSnapshot) -> None:

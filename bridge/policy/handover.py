@@ -1,13 +1,24 @@
-"""What a local `heyaira run` leaves for one task. The server knows only its name."""
+"""What a local `heyaira run` leaves for one task. The server knows only its name.
+
+It is left as `NAME`, bound as `NAME.TASK` by the first task that uses it, and becomes `NAME.TASK.spare` once
+that task is finished. Spare ones stay a while, for a merge that has to run commands.
+"""
 
 import json
+import re
 import secrets
+import threading
+import time
+from pathlib import Path
 
 from bridge.errors import Blocked
 from bridge.home import BridgeHome, write_privately
+from workflow.protocol import limits
 from workflow.protocol.reasons import Reason
 from workflow.protocol.schema import Schema
 from workflow.protocol.text import Digest, Name
+
+_binding = threading.Lock()
 
 
 class Handover(Schema):
@@ -16,33 +27,53 @@ class Handover(Schema):
     environment: dict[str, str]
     """The calling shell's PATH and allowed variables."""
     no_sandbox: bool = False
-    tasks: list[int] = []
-    """The first tasks that used it."""
-    room: int = 1
-    """How many tasks it was left for: one, or all of a plan."""
+    tasks: int = 1
+    """How many tasks it is left for: one, or all of a plan."""
 
 
 def leave_handover(home: BridgeHome, handover: Handover) -> str:
     name = secrets.token_hex(16)
-    _write(home, name, handover)
+    # A variable may hold bytes that are no UTF-8; only this encoder carries their surrogates through.
+    write_privately(home.handovers / name, json.dumps(handover.model_dump()))
     return name
 
 
 def take_handover(home: BridgeHome, name: str, workspace: str, task: int) -> Handover | None:
-    """Bind it to `task`. None if it has been cleaned up, which leaves the node's own policy in force."""
-    try:
-        handover = Handover.model_validate(json.loads((home.handovers / name).read_bytes()))
-    except FileNotFoundError:
+    """None if it is gone, or is for another workspace: then the node's own policy and variables hold."""
+    if not re.fullmatch("[0-9a-f]{32}", name):
         return None
-    if handover.workspace != workspace or (
-        task not in handover.tasks and len(handover.tasks) >= handover.room
-    ):
-        raise Blocked(Reason.POLICY_DENIED, "The handover that this task names was left for another task.")
-    if task not in handover.tasks:
-        _write(home, name, handover.model_copy(update={"tasks": [*handover.tasks, task]}))
-    return handover
+    left, bound, spare = (home.handovers / f"{name}{suffix}" for suffix in ("", f".{task}", f".{task}.spare"))
+    with _binding:
+        found = next((path for path in (bound, spare, left) if path.exists()), None)
+        if found is None and any(home.handovers.glob(f"{name}.*")):
+            raise Blocked(
+                Reason.POLICY_DENIED, "The handover that this task names was left for another task."
+            )
+        if found is None:
+            return None
+        handover = Handover.model_validate(json.loads(found.read_bytes()))
+        if found == left:
+            bound.hardlink_to(left)
+            if left.stat().st_nlink > handover.tasks:
+                left.unlink()
+    return handover if handover.workspace == workspace else None
 
 
-def _write(home: BridgeHome, name: str, handover: Handover) -> None:
-    # A variable may hold bytes that are no UTF-8; only this encoder carries their surrogates through.
-    write_privately(home.handovers / name, json.dumps(handover.model_dump()))
+def retire_handovers(home: BridgeHome, task: int) -> None:
+    with _binding:
+        for path in home.handovers.glob(f"*.{task}"):
+            path.rename(f"{path}.spare")
+        for path in sorted(home.handovers.glob("*.spare"), key=_changed_at)[: -limits.SPARE_HANDOVERS]:
+            path.unlink()
+
+
+def expire_handovers(home: BridgeHome) -> None:
+    """They hold the values of secrets, so none stays for ever."""
+    with _binding:
+        for path in home.handovers.glob("[!.]*"):
+            if _changed_at(path) < time.time() - limits.HANDOVER_SECONDS:
+                path.unlink(missing_ok=True)
+
+
+def _changed_at(path: Path) -> float:
+    return path.stat().st_ctime

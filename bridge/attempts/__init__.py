@@ -1,0 +1,1 @@
+"""One attempt on the node, from its assignment to its last event."""

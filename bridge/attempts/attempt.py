@@ -1,0 +1,199 @@
+"""Running an attempt, or winding up one that a dead Bridge left. Either way it ends in one `ended` event."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+from bridge.attempts.bench import repository_of
+from bridge.attempts.context import AttemptContext
+from bridge.attempts.failures import failure_of, require_room
+from bridge.attempts.keeping import diffs, keep
+from bridge.attempts.outbox import Outbox
+from bridge.attempts.work import prepare_work
+from bridge.errors import Blocked
+from bridge.home import BridgeHome
+from bridge.policy.grant import allowed_workspace, grant_contract
+from bridge.repository import Checkout, Repository
+from bridge.supervision.log import AttemptLog
+from bridge.supervision.stop import Stop
+from bridge.verification import verify
+from workflow.protocol import limits
+from workflow.protocol.events import AgentExited, BranchMoved, Ended, Failure, KeptWork, Preparing
+from workflow.protocol.phases import Purpose
+from workflow.protocol.reasons import Reason
+from workflow.protocol.verdict import Result
+
+logger = logging.getLogger(__name__)
+
+
+class Attempt:
+    def __init__(self, home: BridgeHome, outbox: Outbox) -> None:
+        self.outbox, self.assignment = outbox, outbox.assignment
+        self.id, self.task = self.assignment.attempt, self.assignment.contract.task
+        self.stop = Stop()
+        self._home = home
+        self._log = AttemptLog(home.attempt(self.id) / "logs", outbox.append)
+        self._context: AttemptContext | None = None
+        self._kept = bool(outbox.ended and outbox.ended.work)
+        self._keeping = threading.Lock()
+
+    def run(self, earlier: Sequence["Attempt"]) -> None:
+        """`earlier` are the task's other attempts on this node. The server has given them up."""
+        working = self.assignment.purpose is Purpose.WORK
+        try:
+            self._follow(earlier)
+            context = self._open()
+            ended = self._work(context) if working else self._verify(context)
+        except Exception as error:
+            failure = failure_of(error, Reason.PREPARATION_FAILED if working else Reason.MISSING_EVIDENCE)
+            ended = Ended(failure=self._full_disk() or failure)
+        self._end(ended)
+
+    def recover(self) -> None:
+        """Its processes have been ended. Its agent is never started again."""
+        if self.outbox.ended is None:
+            when = "while it settled this attempt" if self.outbox.agent_exited else "during this attempt"
+            failure = Failure(reason=Reason.INTERRUPTED, detail=f"The node's Bridge died {when}.")
+            self._end(self._with_work(failure) if self.outbox.began else Ended(failure=failure))
+
+    def secure(self) -> None:
+        """Try again to freeze work that could not be frozen. Until that succeeds, its checkout stays."""
+        with self._keeping:
+            if self.outbox.began and not self._kept:
+                keep(self._repository(), self.assignment)
+                self._kept = True
+
+    @property
+    def is_safe(self) -> bool:
+        return self._kept or not self.outbox.began
+
+    def discard_checkouts(self) -> None:
+        """Once it has ended, and only if `is_safe`."""
+        with suppress(Blocked, OSError):
+            self._store_long_logs()
+        with suppress(Blocked):
+            if self._context:
+                self._context.discard_checkouts()
+                return
+            checkouts = self._repository().checkouts
+            for name in checkouts.names():
+                if name.startswith(str(self.id)):
+                    checkouts.discard(name)
+
+    def _follow(self, earlier: Sequence["Attempt"]) -> None:
+        """This attempt starts from their work, so that must be in Git first."""
+        for attempt in earlier:
+            attempt.outbox.wait_for_end()
+            try:
+                attempt.secure()
+            except Blocked as error:
+                if error.failure.reason is Reason.DISK_FULL:
+                    raise
+                self._log.note(f"Going on without the work of attempt {attempt.id}. {error.failure.detail}")
+
+    def _open(self) -> AttemptContext:
+        assignment, contract = self.assignment, self.assignment.contract
+        self.stop.raise_if_requested()
+        require_room(self._home.state)
+        if contract.digest != assignment.contract_digest:
+            raise Blocked(Reason.PREPARATION_FAILED, "The contract that arrived does not match its digest.")
+        grant = grant_contract(self._home, contract, assignment.handover)
+        self._context = context = AttemptContext(
+            self._home,
+            grant,
+            contract,
+            self.id,
+            assignment.purpose,
+            self._log,
+            self.stop,
+            assignment,
+            self.outbox.append,
+        )
+        context.emit(Preparing(sandbox=context.sandbox.kind))
+        return context
+
+    def _work(self, context: AttemptContext) -> Ended:
+        prepared = prepare_work(context)
+        self.stop.raise_if_requested()
+        self.outbox.begin_work(prepared.checkout.commit)
+        words: dict[str, str | None] = {}
+        try:
+            # No agent starts until a restart, even after a power cut, would know that it had.
+            self.outbox.sync()
+            facts, report = prepared.agent.work(context.agent_started)
+            context.emit(AgentExited(facts=facts))
+            failure = self.stop.failure if facts.failure == self.stop.failure else None
+            words = {"summary": report.summary, "question": report.question}
+        except Exception as error:
+            failure = failure_of(error, Reason.AGENT_FAILED)
+        return self._with_work(self._full_disk() or failure, prepared.checkout, words)
+
+    def _with_work(
+        self,
+        failure: Failure | None,
+        checkout: Checkout | None = None,
+        words: dict[str, str | None] | None = None,
+    ) -> Ended:
+        assert self.outbox.began
+        try:
+            repository = self._repository()
+            frozen = keep(repository, self.assignment, checkout)
+        except Exception as error:
+            problem = failure_of(error, Reason.SETTLEMENT_FAILED)
+            where = checkout.path if checkout else self._home.workspace(self.assignment.contract.workspace)
+            causes = [cause.detail for cause in (failure, problem) if cause]
+            detail = " ".join([*causes, f"The agent's files stay on the node, in {where}."])
+            return Ended(failure=Failure(reason=(failure or problem).reason, detail=detail))
+        self._kept = True
+        for note in frozen.notes:
+            self._log.note(note)
+        setup = self._context.workspace.setup if self._context else None
+        for diff in diffs(
+            repository, self.assignment, setup, self.outbox.began.start, frozen.work.commit, self._log
+        ):
+            self.outbox.append(diff)
+        return Ended(failure=failure, work=KeptWork.model_validate(dict(frozen.work) | (words or {})))
+
+    def _verify(self, context: AttemptContext) -> Ended:
+        candidate = self.assignment.candidate
+        assert candidate
+        self.outbox.sync()
+        try:
+            branch = context.repository.branches.move(self.task, context.contract.branch, candidate.commit)
+            context.emit(BranchMoved(branch=branch))
+        except Blocked as error:  # The branch is a convenience; the attempt's ref is what counts.
+            self._log.note(error.failure.detail)
+        verdict = verify(context)
+        passed = all(result.result is Result.PASS for result in verdict.results)
+        failure = None if passed else self._full_disk()
+        return Ended(failure=failure) if failure else Ended(verdict=verdict)
+
+    def _end(self, ended: Ended) -> None:
+        if failure := ended.failure:
+            failure = failure.model_copy(update={"detail": self._log.mask(failure.detail)})
+            ended = ended.model_copy(update={"failure": failure})
+        self.outbox.append(ended)
+        how = f"{failure.reason}: {failure.detail!r}" if failure else "cleanly"
+        logger.info("task=%s attempt=%s Ended %s", self.task, self.id, how)
+
+    def _full_disk(self) -> Failure | None:
+        try:
+            require_room(self._home.state)
+        except Blocked as full:
+            return full.failure
+        return None
+
+    def _repository(self) -> Repository:
+        if self._context:
+            return self._context.repository
+        contract = self.assignment.contract
+        _, workspace = allowed_workspace(self._home, contract.project, contract.workspace)
+        return repository_of(self._home, contract.workspace, workspace)
+
+    def _store_long_logs(self) -> None:
+        """The server got only their head and tail. A verdict's logs are in its evidence already."""
+        logs = {path.name: path for path in sorted(self._log.folder.glob("*.log"))}
+        judged = self.outbox.ended and self.outbox.ended.verdict
+        if not judged and any(path.stat().st_size > limits.LOG_HEAD_BYTES for path in logs.values()):
+            self._repository().kept.evidence(self.task, self.id, logs)

@@ -1,0 +1,86 @@
+"""Where an attempt or a merge runs things: private checkouts of one workspace, each with its confinement."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from uuid import UUID
+
+from bridge.home import BridgeHome
+from bridge.policy.grant import Grant
+from bridge.policy.schema import Workspace
+from bridge.report import node_sandbox
+from bridge.repository import Checkout, Repository, open_repository
+from bridge.sandbox.confinement import Confinement
+from bridge.sandbox.environment import allowed_environment
+from bridge.sandbox.probe import NO_SANDBOX, Sandbox
+from bridge.supervision.log import AttemptLog
+from bridge.supervision.stop import Stop
+from workflow.protocol.contract import Contract
+from workflow.protocol.phases import Purpose
+
+
+def repository_of(home: BridgeHome, name: str, workspace: Workspace) -> Repository:
+    return open_repository(workspace.path or str(workspace.url), home.workspace(name) / "repository")
+
+
+def checkout_name(owner: UUID, number: int) -> str:
+    return f"{owner}.{number}"
+
+
+@dataclass
+class Bench:
+    home: BridgeHome
+    grant: Grant
+    contract: Contract
+    owner: UUID
+    """The attempt or job. Its scratch space is under `home.attempt(owner)`."""
+    purpose: Purpose
+    log: AttemptLog
+    stop: Stop
+    checkouts: list[Checkout] = field(default_factory=list, init=False)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.grant.workspace
+
+    @property
+    def repository(self) -> Repository:
+        return repository_of(self.home, self.grant.name, self.workspace)
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return NO_SANDBOX if self.workspace.sandbox == "none" else node_sandbox()
+
+    def checkout(self, commit: str) -> Checkout:
+        """A fresh checkout of `commit`, with the files that policy copies in."""
+        self.stop.raise_if_requested()
+        name = checkout_name(self.owner, len(self.checkouts) + 1)
+        checkout = self.repository.checkouts.make(name, commit, self.contract.base)
+        self.checkouts.append(checkout)
+        checkout.copy_in(self.workspace.copy_files)
+        return checkout
+
+    def confine(
+        self, checkout: Checkout, scratch: str = "scratch", caches: Path | None = None
+    ) -> Confinement:
+        """Another `scratch` name gives new scratch space; `caches` replaces the workspace's own."""
+        number = self.checkouts.index(checkout) + 1
+        return Confinement(
+            sandbox=self.sandbox,
+            home=self.home.root,
+            checkout=checkout.path,
+            scratch=self.home.attempt(self.owner) / f"{scratch}-{number}",
+            caches=caches or self.home.workspace(self.grant.name) / "caches",
+            purpose=self.purpose,
+            environment=allowed_environment(self.grant.environment, self.workspace.env),
+            stop=self.stop,
+            log=self.log,
+            workdir=self.contract.workdir,
+            repository=self.workspace.path,
+            hidden=self.repository.hidden,
+            readable=checkout.readable,
+            copied=[checkout.path / path for path in checkout.copied.paths()],
+        )
+
+    def discard_checkouts(self) -> None:
+        for checkout in self.checkouts:
+            checkout.discard()

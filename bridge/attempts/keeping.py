@@ -1,0 +1,46 @@
+"""Keeping a work attempt's checkout in Git, however the attempt ended."""
+
+from collections.abc import Iterator
+
+from bridge.attempts.bench import checkout_name
+from bridge.errors import Blocked
+from bridge.repository import Checkout, Frozen, Repository, describe, diff_events, freeze
+from bridge.supervision.log import AttemptLog
+from bridge.verification import guarded_edits
+from workflow.protocol.events import Diff
+from workflow.protocol.node import Assignment
+from workflow.protocol.reasons import Reason
+
+
+def keep(repository: Repository, assignment: Assignment, checkout: Checkout | None = None) -> Frozen:
+    """Without `checkout`: what an earlier try left, whose freeze may have finished before it was reported."""
+    contract, attempt = assignment.contract, assignment.attempt
+    if checkout is None and (commit := repository.kept.work(contract.task, attempt)):
+        return Frozen(describe(repository.objects, commit, contract.base, contract.result_files), [])
+    checkout = checkout or repository.checkouts.reopen(checkout_name(attempt, 1))
+    if checkout is None:
+        raise Blocked(Reason.SETTLEMENT_FAILED, "The attempt's checkout is no longer on the node.")
+    message = (
+        f"{' '.join(assignment.title.split())}\n\nHeyAira-Task: {contract.task}\nHeyAira-Attempt: {attempt}"
+    )
+    return freeze(checkout, contract.task, attempt, message, contract.result_files)
+
+
+def diffs(
+    repository: Repository, assignment: Assignment, setup: str | None, start: str, kept: str, log: AttemptLog
+) -> Iterator[Diff]:
+    """Against the base, and against the work that the attempt started from. For display only."""
+    base = assignment.contract.base
+    if kept == base:
+        return
+    try:
+        guarded = guarded_edits(repository.objects, assignment.contract, setup, kept).__contains__
+        events = diff_events(repository.objects, base, kept, guarded)
+        if start not in (base, kept):
+            events += diff_events(repository.objects, start, kept, guarded, "previous")
+    except Blocked as error:
+        log.note(error.failure.detail)
+        return
+    for event in events:
+        files = [file.model_copy(update={"patch": log.mask(file.patch)}) for file in event.files]
+        yield event.model_copy(update={"files": files})
