@@ -1,3 +1,20 @@
-from heyaira.cli import main
+"""Where the `heyaira` command starts."""
 
-main()
+import os
+import sys
+
+
+def main() -> None:
+    # The user's project may have a `workflow`, a `bridge` or a `click` of its own on PYTHONPATH.
+    # os.path, because nothing more may be imported until those are out of the way.
+    ours = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
+    theirs = {os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep)}  # noqa: PTH100
+    sys.path[:] = [entry for entry in sys.path if entry == ours or entry not in theirs]
+
+    from heyaira import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

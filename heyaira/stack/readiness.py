@@ -20,7 +20,7 @@ def await_ready(launch: Launch) -> None:
     home = launch.home
     deadline = time.monotonic() + limits.STACK_START_SECONDS
     seen: dict[str, set[str]] = {}
-    while missing := _first_missing(launch):
+    while missing := first_missing(launch):
         if not PidFile(home, SUPERVISOR).pid():
             raise StackError(failure_of(home, SUPERVISOR))
         for name in PROCESSES:
@@ -33,7 +33,7 @@ def await_ready(launch: Launch) -> None:
         time.sleep(2 * GLANCE_SECONDS)
 
 
-def _first_missing(launch: Launch) -> str | None:
+def first_missing(launch: Launch) -> str | None:
     pids = running(launch.home)
     for name, server in launch.embedded.items():
         if not ((pid := pids[name]) and server.is_ready(pid)):

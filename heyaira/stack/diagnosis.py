@@ -1,0 +1,91 @@
+"""What `heyaira doctor` looks at. Each finding that is not `ok` says how to mend it."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from bridge.home import BridgeHome
+from bridge.policy.file import load_policy
+from bridge.policy.schema import BUILT_IN_RUNTIMES, Policy
+from bridge.runtimes import runtime_report
+from bridge.sandbox.probe import find_sandbox
+from heyaira.home import Home
+from heyaira.stack import control
+from heyaira.stack.launch import Launch
+from heyaira.stack.pids import running
+from heyaira.stack.readiness import failure_of, first_missing
+from workflow.protocol.errors import HeyAiraError
+
+OLDEST_GIT = (2, 38)  # For `git merge-tree --write-tree`.
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    state: Literal["ok", "note", "problem"]
+    """A note is about something that nothing here relies on yet."""
+    detail: str
+    remedy: str = ""
+
+
+def examine(home: Home) -> Iterator[Finding]:
+    yield _git()
+    yield _stack(home)
+    try:
+        policy = load_policy(BridgeHome(home.path))
+    except HeyAiraError as error:
+        policy = Policy()
+        yield Finding("policy", "problem", error.message, f"Correct {home.policy}.")
+    yield _sandbox(policy)
+    yield from _runtimes(policy)
+    for name, workspace in policy.workspaces.items():
+        if workspace.path and not workspace.path.is_dir():
+            remedy = f"Correct or remove [workspaces.{name}] in {home.policy}."
+            yield Finding(f"workspace {name}", "note", f"{workspace.path} is gone.", remedy)
+
+
+def _git() -> Finding:
+    remedy = f"Install Git {'.'.join(map(str, OLDEST_GIT))} or newer."
+    if not shutil.which("git"):
+        return Finding("git", "problem", "Git is not on PATH.", remedy)
+    said = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout.strip()
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
+        return Finding("git", "problem", f"{said or 'This Git'} is too old.", remedy)
+    return Finding("git", "ok", said.removeprefix("git version "))
+
+
+def _stack(home: Home) -> Finding:
+    again = "Run `heyaira down`, then `heyaira up --detach`."
+    if not (settings := control.current(home)):
+        if any(running(home).values()):
+            return Finding("stack", "problem", "Its supervisor was killed.", again)
+        return Finding("stack", "note", "Not running.", "`heyaira run` or `heyaira up` starts it.")
+    if missing := first_missing(Launch(home, settings)):
+        return Finding("stack", "problem", failure_of(home, missing), f"Mend that. {again}")
+    return Finding("stack", "ok", f"running at {settings.url}")
+
+
+def _sandbox(policy: Policy) -> Finding:
+    sandbox = find_sandbox()
+    if not sandbox.problem:
+        return Finding("sandbox", "ok", f"{sandbox.kind} denied a read and a write")
+    waived = bool(policy.workspaces) and all(each.sandbox == "none" for each in policy.workspaces.values())
+    remedy = (
+        "On Linux, install the system's bubblewrap package and allow user namespaces. To run agents "
+        'unconfined instead, pass --no-sandbox, or set sandbox = "none" for the workspace.'
+    )
+    return Finding("sandbox", "note" if waived else "problem", sandbox.problem, remedy)
+
+
+def _runtimes(policy: Policy) -> Iterator[Finding]:
+    allowed = {name for workspace in policy.workspaces.values() for name in workspace.runtimes}
+    for name in dict.fromkeys([*BUILT_IN_RUNTIMES, *policy.runtimes]):
+        report = runtime_report(name, policy.runtime(name), os.environ)
+        if not report.ready:
+            yield Finding(name, "problem" if name in allowed else "note", report.problem)
+        elif name in BUILT_IN_RUNTIMES:
+            yield Finding(name, "ok", report.version or "installed")
