@@ -25,7 +25,8 @@ class Pin(Schema):
     base: str | None
     """None for the workspace's HEAD."""
     parents: list[Parent]
-    held_out_refs: list[str]
+    held_out: dict[str, list[str]]
+    """The globs of the held-out files, by ref."""
     worker: ProfileSnapshot
     verifier: ProfileSnapshot | None
     handover: Name | None
