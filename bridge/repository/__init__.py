@@ -18,9 +18,8 @@ from bridge.repository.freeze import Frozen, describe, freeze
 from bridge.repository.kept import Kept, StartingPoint
 from bridge.repository.objects import Change, Entry, Objects
 from bridge.repository.program import failing_as
-from bridge.repository.source import Source
+from bridge.repository.source import Source, state_name
 from workflow.protocol.reasons import Reason
-from workflow.protocol.schema import digest_of_bytes
 
 __all__ = [
     "Change",
@@ -39,13 +38,13 @@ __all__ = [
 
 class Repository:
     def __init__(self, location: Path | str, state: Path) -> None:
-        state.mkdir(parents=True, exist_ok=True)
         self.state = state
         self.source = Source(location, state)
         self.objects = Objects(self.source, state / "git")
         self.checkouts = Checkouts(self.objects, state)
         self.kept = Kept(self.objects)
         self.branches = ResultBranches(self.source, state / "branches")
+        self.merging = threading.Lock()
 
     @property
     @failing_as(Reason.PREPARATION_FAILED, "read the workspace")
@@ -61,7 +60,7 @@ _opening: dict[Path, threading.Lock] = {}
 @failing_as(Reason.PREPARATION_FAILED, "open the workspace")
 def open_repository(location: Path | str, states: Path) -> Repository:
     """The one `Repository` for a folder (a `Path`) or a URL (a `str`), with state under `states`."""
-    state = states.resolve() / digest_of_bytes(ascii(str(location)).encode())[-16:]
+    state = states.resolve() / state_name(location)
     with _opening.setdefault(state, threading.Lock()):
         if state not in _opened:
             _opened[state] = Repository(location, state)

@@ -34,7 +34,7 @@ class ResultBranches:
             current = self._source.commit_at(f"refs/heads/{name}") if ours else None
             if current == commit:
                 return name
-            if (current and current not in ours) or self.checked_out(name):
+            if (current and current not in ours) or self._source.checked_out(name):
                 continue
             # Recorded first: after a crash between the two steps the branch is still known as the Bridge's.
             with (self._folder / str(task)).open("a", encoding="utf-8") as record:
@@ -54,19 +54,9 @@ class ResultBranches:
     def remove(self, task: int) -> None:
         """Delete those of the task's branches that are where the Bridge left them, and not checked out."""
         for name, commit in self._moves(task):
-            if not self.checked_out(name):
+            if not self._source.checked_out(name):
                 self._source.git.attempt("update-ref", "--no-deref", "-d", f"refs/heads/{name}", commit)
         (self._folder / str(task)).unlink(missing_ok=True)
-
-    def checked_out(self, name: str) -> list[Path]:
-        """The work trees that are on this branch, or in the middle of rebasing or bisecting it."""
-        meant = {os.fsencode(prefix + name) for prefix in ("ref: refs/heads/", "refs/heads/", "")}
-        files = ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
-        return [
-            tree
-            for git_dir, tree in self._source.work_trees().items()
-            if any(content(git_dir / file).strip() in meant for file in files)
-        ]
 
     def _moves(self, task: int) -> list[tuple[str, str]]:
         lines = os.fsdecode(content(self._folder / str(task))).split("\n")[:-1]

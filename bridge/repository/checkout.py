@@ -1,63 +1,73 @@
 """A private checkout: a folder for an agent or a check, and beside it the Bridge's own record of it."""
 
-import hashlib
+import json
 import os
 import posixpath
-from collections.abc import Callable, Iterable
+import stat
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from bridge.errors import Blocked
+from bridge.repository import lfs
 from bridge.repository.copied import CopiedFiles
-from bridge.repository.debris import clear_debris
+from bridge.repository.debris import allow, clear_debris
+from bridge.repository.history import Histories
+from bridge.repository.ignores import ignored_at
 from bridge.repository.objects import Objects
 from bridge.repository.program import Git, failing_as, terminated
+from bridge.repository.source import content
 from workflow.protocol.reasons import Reason
-from workflow.protocol.schema import Schema
-
-TREE, CONTROL, RECORD = "checkout", "control", "record.json"
 
 
-class Record(Schema):
+@dataclass(frozen=True)
+class Record:
     commit: str
     base: str
-    shown: str
-    """`commit`, with each submodule's files in place of its link."""
-    submodules: list[str] = []
-    converts: bool = False
-    """The base asks for other bytes in a work tree than in Git, for some files."""
+    links: list[str]
+    """The paths of the commit's submodules."""
 
 
-def control_git(objects: Objects, folder: Path) -> Git:
+def control_git(objects: Objects, tree: Path, control: Path, base: str) -> Git:
     """Git with the Bridge's own git dir and index. The checkout's .git is never opened.
 
     The index tells a change by a file's ctime, which no program can set back, and by its content
     while that time is too recent to tell.
     """
-    git = objects.bound_to(folder / CONTROL).using(GIT_WORK_TREE=folder / TREE)
-    return Git(folder / TREE, git.environment, {**git.settings, "core.fsyncMethod": "batch"})
+    git = objects.bound_to(control).using(GIT_WORK_TREE=tree)
+    settings = {"core.fsyncMethod": "batch", "core.safecrlf": "false", "checkout.workers": "0"}
+    if lfs.ATTRIBUTE in objects.conversions(base):
+        settings |= lfs.settings(objects.source, control)
+    return Git(tree, git.environment, {**git.settings, **settings})
 
 
+@dataclass
 class Checkout:
-    """A sandbox must let `path` be written and `readable` be read, and hide `Repository.hidden`."""
+    """A sandbox must hide `Repository.hidden`, yet let `path` be written and `readable` be read."""
 
-    def __init__(
-        self,
-        objects: Objects,
-        folder: Path,
-        record: Record,
-        readable: list[Path],
-        on_discard: Callable[[], None],
-    ) -> None:
-        self.objects, self.record, self.readable = objects, record, readable
-        self.path, self.control = folder / TREE, folder / CONTROL
-        self.commit = record.commit
-        self.git = control_git(objects, folder)
+    objects: Objects
+    histories: Histories
+    path: Path
+    control: Path
+    record: Record
+    readable: list[Path] = field(default_factory=list)
+    submodules: dict[str, "Checkout"] = field(default_factory=dict)
+    on_discard: list[Callable[[], None]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.commit = self.record.commit
+        self.git = control_git(self.objects, self.path, self.control, self.record.base)
         self.copied = CopiedFiles(self.path, self.control / "copied")
-        self._on_discard: Callable[[], None] | None = on_discard
+        self.uses_lfs = lfs.ATTRIBUTE in self.objects.conversions(self.record.base)
 
     @failing_as(Reason.PREPARATION_FAILED, "copy files into the checkout")
-    def copy_in(self, names: Iterable[str]) -> list[str]:
+    def copy_in(self, names: Collection[str]) -> list[str]:
         """Copy untracked files, folders or globs from the user's tree. No commit will hold them."""
+        if names and self.objects.source.url:
+            raise Blocked(
+                Reason.POLICY_DENIED, "`copy` needs a workspace with a `path`; a `url` has no such files."
+            )
         copied = self.copied.copy(self.objects.source.path, names)
         if copied:
             with (self.path / ".git/info/exclude").open("ab") as excludes:
@@ -67,21 +77,51 @@ class Checkout:
     @failing_as(Reason.MISSING_EVIDENCE, "look at the checkout")
     def changed(self) -> list[str]:
         """Tracked files that are no longer as in the commit. End the checkout's processes first."""
-        clear_debris(self.path, self.control, only=self._tracked_folders)
-        return list(self.status(untracked=False))
+        changed = self._own_changes()
+        for path, inner in self.submodules.items():
+            changed += [f"{path}/{name}" for name in inner.changed()] if self.has_folder(path) else [path]
+        return changed
 
     @failing_as(Reason.MISSING_EVIDENCE, "put the checkout's files back")
     def restore(self) -> list[str]:
         """Put changed tracked files back, and name them."""
-        if changed := self.changed():
+        if changed := self._own_changes():
             self.git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=terminated(changed))
+        for path, inner in self.submodules.items():
+            for folder in (*reversed(Path(path).parents), Path(path)):
+                if not self.has_folder(str(folder)):
+                    (self.path / folder).unlink(missing_ok=True)
+                    (self.path / folder).mkdir()
+            changed += [f"{path}/{name}" for name in inner.restore()]
         return changed
+
+    @failing_as(Reason.PREPARATION_FAILED, "look at what setup left")
+    def after_setup(self) -> None:
+        """What setup did is not the agent's work: undo its edits, and note the files that it made."""
+        self.restore()
+        clear_debris(self.path)
+        self._note_leftovers()
+
+    def left_by_setup(self) -> set[str]:
+        """Files that setup made and nobody has touched since."""
+        noted = json.loads(content(self.control / "setup.json") or "{}")
+        return {path for path, changed_at in noted.items() if self._changed_at(path) == changed_at}
+
+    def _note_leftovers(self) -> None:
+        paths = list(self.status(untracked=True))
+        for nested in [path for path in paths if path.endswith("/")]:
+            paths += [str(file.relative_to(self.path)) for file in (self.path / nested).rglob("*")]
+        (self.control / "setup.json").write_text(json.dumps({path: self._changed_at(path) for path in paths}))
+        for inner in self.submodules.values():
+            inner._note_leftovers()
+
+    def _changed_at(self, path: str) -> int | None:
+        return (self.path / path).lstat().st_ctime_ns if os.path.lexists(self.path / path) else None
 
     def discard(self) -> None:
         """Delete the checkout, in the background."""
-        on_discard, self._on_discard = self._on_discard, None
-        if on_discard:
-            on_discard()
+        while self.on_discard:
+            self.on_discard.pop()()
 
     def status(self, *, untracked: bool) -> dict[str, str]:
         """Git's letter for each path that differs: D for deleted, ? for new and not ignored."""
@@ -92,26 +132,50 @@ class Checkout:
             "--ignore-submodules=all",
             "-uall" if untracked else "-uno",
         )
-        letters = {record[3:]: record[1] for record in self.git.records("status", *options)}
+        letters = {
+            record[3:]: record[1] for record in self.git.records("status", *options) if record[1] != " "
+        }
         return {
             path: letter for path, letter in letters.items() if letter != "M" or not self._as_stored(path)
         }
 
+    def ignored_at(self, commit: str, paths: Collection[str]) -> set[str]:
+        return ignored_at(self.objects, commit, paths, self.control)
+
+    def shield_submodules(self, paths: Iterable[str]) -> None:
+        """Keep Git from opening their .git."""
+        self.git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=terminated(paths))
+
+    def has_folder(self, path: str) -> bool:
+        return os.path.realpath(self.path / path) == str(self.path / path) and (self.path / path).is_dir()
+
+    def is_empty(self) -> bool:
+        allow(self.path, stat.S_IRWXU)
+        return not any(self.path.iterdir())
+
+    def make_safe_to_read(self) -> None:
+        clear_debris(self.path, only=self._tracked_folders)
+
+    def _own_changes(self) -> list[str]:
+        self.make_safe_to_read()
+        return list(self.status(untracked=False))
+
     def _as_stored(self, path: str) -> bool:
         """A file committed against its own line-end rule looks changed to Git, though it is untouched."""
-        file = self.path / path
-        if not self.record.converts or file.is_symlink() or not os.access(file, os.R_OK):
+        file, entry = self.path / path, self.objects.files(self.commit).get(path)
+        if (
+            not self.objects.conversions(self.record.base)
+            or file.is_symlink()
+            or not os.access(file, os.R_OK)
+        ):
             return False
-        entry, status = self.objects.files(self.record.shown)[path], file.stat()
-        start = hashlib.new(self.objects.source.object_format, b"blob %d\0" % status.st_size)
-        with file.open("rb") as stream:
-            same = hashlib.file_digest(stream, lambda: start).hexdigest() == entry.id
-        return same and bool(status.st_mode & 0o100) == (entry.mode == "100755")
+        mode = "100755" if file.stat().st_mode & stat.S_IXUSR else "100644"
+        return entry == (mode, self.git.text("hash-object", "--no-filters", "--", file))
 
     @cached_property
     def _tracked_folders(self) -> set[str]:
         folders: set[str] = set()
-        level = {path.rpartition("/")[0] for path in self.objects.files(self.record.shown)}
+        level = {path.rpartition("/")[0] for path in self.objects.files(self.commit)}
         while level := level - folders:
             folders |= level
             level = set(map(posixpath.dirname, level))

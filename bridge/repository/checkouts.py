@@ -1,28 +1,40 @@
 """Making a workspace's checkouts, and finding those that a dead Bridge left."""
 
+import json
 import shutil
-from functools import lru_cache
+import threading
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import lru_cache, partial
 from pathlib import Path
+from uuid import uuid4
 
-from bridge.repository.checkout import CONTROL, RECORD, TREE, Checkout, Record, control_git
+from bridge.repository import lfs, submodules
+from bridge.repository.attributes import NO_CONVERSION
+from bridge.repository.checkout import Checkout, Record, control_git
 from bridge.repository.history import Histories
-from bridge.repository.objects import Objects
-from bridge.repository.program import failing_as
-from bridge.repository.rules import NO_CONVERSION, conversions, files_named
+from bridge.repository.objects import SUBMODULE, Objects
+from bridge.repository.program import GitFailed, failing_as
+from bridge.repository.source import Source, state_name
+from bridge.repository.spares import Spares
 from bridge.repository.trash import Trash
+from workflow.protocol import limits
 from workflow.protocol.reasons import Reason
+
+TREE, CONTROL, RECORD = "checkout", "control", "record.json"
 
 
 class Checkouts:
     def __init__(self, objects: Objects, state: Path) -> None:
-        self._objects = objects
+        self._objects, self._state = objects, state
         self._folder = state / "checkouts"
         self._folder.mkdir(exist_ok=True)
         self._trash = Trash(state / "trash")
         self._histories = Histories(objects, state / "histories", self._trash)
-        self._conversions = lru_cache(maxsize=16)(
-            lambda base: conversions(files_named(objects, base, ".gitattributes"))
-        )
+        self._spares = Spares(state / "spares", self._trash, self._write_spare, self._refresh_spare)
+        self._submodules: dict[Path | str, Checkouts] = {}
+        self._lock = threading.Lock()
+        self._download = lru_cache(maxsize=16)(partial(lfs.download, objects.source))
 
     @failing_as(Reason.PREPARATION_FAILED, "make a checkout")
     def make(self, name: str, commit: str, base: str) -> Checkout:
@@ -32,30 +44,15 @@ class Checkouts:
         """
         folder = self._folder / name
         self._trash.take(folder)
-        readable: list[Path] = []
-
-        def discard() -> None:
-            self._trash.take(folder)
-            for history in readable:
-                self._histories.take_back(history)
-
         try:
-            rules = self._conversions(base)
-            record = Record(commit=commit, base=base, shown=commit, converts=bool(rules))
-            (folder / TREE).mkdir(parents=True)
-            self._objects.private(folder / CONTROL, commit)
-            (folder / CONTROL / "info/attributes").write_text(NO_CONVERSION + rules)
-            control_git(self._objects, folder).run("read-tree", "--reset", "-u", commit)
-            readable.append(self._histories.lend(folder / TREE / ".git", commit, base))
-            excludes = self._objects.source.excludes()
-            for git_dir in (folder / CONTROL, folder / TREE / ".git"):
-                (git_dir / "info/exclude").write_bytes(excludes)
-            shutil.copy2(folder / CONTROL / "index", folder / TREE / ".git/index")
-            (folder / RECORD).write_text(record.model_dump_json())
+            large = len(self._objects.files(base)) >= limits.SPARE_FROM_FILES
+            held = self._spares.take(folder, base, self._objects.conversions(base)) if large else None
+            checkout = self._fill(folder / TREE, folder / CONTROL, commit, base, held)
         except BaseException:
-            discard()
+            self._trash.take(folder)
             raise
-        return Checkout(self._objects, folder, record, readable, discard)
+        checkout.on_discard.append(partial(self._trash.take, folder))
+        return checkout
 
     def names(self) -> list[str]:
         return sorted(folder.name for folder in self._folder.iterdir())
@@ -63,17 +60,104 @@ class Checkouts:
     @failing_as(Reason.SETTLEMENT_FAILED, "open the checkout again")
     def reopen(self, name: str) -> Checkout | None:
         """A checkout from before a restart, to freeze or discard. None if it was never finished."""
-        folder = self._folder / name
-        try:
-            record = Record.model_validate_json((folder / RECORD).read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
-        checkout = Checkout(self._objects, folder, record, [], lambda: self._trash.take(folder))
-        # The Bridge may have died in the middle of a freeze.
-        for stale in ("index", "index.lock"):
-            (checkout.control / stale).unlink(missing_ok=True)
-        self._objects.bound_to(checkout.control).run("read-tree", record.shown)
+        checkout = self._reopen(self._folder / name / TREE, self._folder / name / CONTROL)
+        if checkout:
+            checkout.on_discard.append(partial(self.discard, name))
         return checkout
 
     def discard(self, name: str) -> None:
         self._trash.take(self._folder / name)
+
+    def readable_from(self, base: str, ids: Iterable[str]) -> dict[str, int]:
+        """The size of each of these objects that a checkout of `base` can read."""
+        git_dir = self._state / f"probe-{uuid4().hex}"
+        try:
+            with self._histories.lent(git_dir, base, base) as git:
+                answers = git.text("cat-file", "--batch-check", stdin="\n".join(ids).encode())
+        finally:
+            self._trash.take(git_dir)
+        return {words[0]: int(words[2]) for words in map(str.split, answers.splitlines()) if len(words) == 3}
+
+    def _fill(self, tree: Path, control: Path, commit: str, base: str, held: str | None = None) -> Checkout:
+        """`held` is the commit whose files are there already."""
+        objects = self._objects
+        links = [path for path, entry in objects.files(commit).items() if entry.mode == SUBMODULE]
+        checkout = Checkout(objects, self._histories, tree, control, Record(commit, base, links))
+        try:
+            self._write(tree, control, commit, base, held)
+            history = self._histories.lend(tree / ".git", commit, base, lfs.FILTER * checkout.uses_lfs)
+            checkout.readable.append(history)
+            checkout.on_discard.append(partial(self._histories.take_back, history))
+            excludes = objects.source.excludes()
+            for git_dir in (control, tree / ".git"):
+                (git_dir / "info/exclude").write_bytes(excludes)
+            shutil.copy2(control / "index", tree / ".git/index")
+            for number, path in enumerate(links):
+                self._fill_submodule(checkout, path, control / f"submodule-{number}")
+            if links:
+                checkout.shield_submodules(links)
+            (control / RECORD).write_text(json.dumps(asdict(checkout.record)))
+        except BaseException:
+            checkout.discard()
+            raise
+        return checkout
+
+    def _write(self, tree: Path, control: Path, commit: str, base: str, held: str | None = None) -> None:
+        conversions = self._objects.conversions(base)
+        tree.mkdir(parents=True, exist_ok=True)
+        self._objects.private(control, commit)
+        (control / "info/attributes").write_text(NO_CONVERSION + conversions)
+        git = control_git(self._objects, tree, control, base)
+        if lfs.ATTRIBUTE in conversions:
+            self._download(base)
+        if held != commit:
+            git.run("read-tree", "--reset", "-u", commit)
+
+    def _write_spare(self, folder: Path, commit: str) -> None:
+        self._write(folder / TREE, folder / CONTROL, commit, commit)
+
+    def _refresh_spare(self, folder: Path, commit: str) -> None:
+        git = control_git(self._objects, folder / TREE, folder / CONTROL, commit)
+        git.run("update-index", "-q", "--refresh", "--force-write-index")
+
+    def _fill_submodule(self, checkout: Checkout, path: str, control: Path) -> None:
+        if not (inner := self._of_submodule(checkout.record.base, path)):
+            return
+        commit = self._objects.files(checkout.commit)[path].id
+        at_base = self._objects.files(checkout.record.base).get(path)
+        base = at_base.id if at_base and at_base.mode == SUBMODULE else commit
+        for needed in {commit, base}:
+            if not inner._objects.has(needed):
+                inner._objects.source.refresh()
+                inner._objects.source.fetch("origin", needed)
+                if not inner._objects.has(needed):
+                    raise GitFailed(f"submodule {path} and its remote lack the commit {needed[:12]}")
+        filled = checkout.submodules[path] = inner._fill(checkout.path / path, control, commit, base)
+        checkout.readable += filled.readable
+        checkout.on_discard.append(filled.discard)
+
+    def _of_submodule(self, base: str, path: str) -> "Checkouts | None":
+        location = submodules.locate(self._objects, base, path)
+        with self._lock:
+            if location and location not in self._submodules:
+                state = self._state / "submodules" / state_name(location)
+                self._submodules[location] = Checkouts(Objects(Source(location, state), state / "git"), state)
+            return self._submodules[location] if location else None
+
+    def _reopen(self, tree: Path, control: Path) -> Checkout | None:
+        try:
+            record = Record(**json.loads((control / RECORD).read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return None
+        checkout = Checkout(self._objects, self._histories, tree, control, record)
+        # The Bridge may have died in the middle of a freeze.
+        for stale in ("index", "index.lock"):
+            (control / stale).unlink(missing_ok=True)
+        self._objects.bound_to(control).run("read-tree", record.commit)
+        for number, path in enumerate(record.links):
+            inner = self._of_submodule(record.base, path)
+            if inner and (found := inner._reopen(tree / path, control / f"submodule-{number}")):
+                checkout.submodules[path] = found
+        if record.links and tree.is_dir():
+            checkout.shield_submodules(record.links)
+        return checkout

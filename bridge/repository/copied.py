@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 from bridge.errors import Blocked
 from workflow.protocol.reasons import Reason
 
-# Shorter content, such as "1" or "true", turns up in honest files by chance.
-_TELLING_BYTES = 8
+# Shorter content, such as a version number, turns up in honest files by chance.
+_TELLING_BYTES = 16
 
 
 class CopiedFiles:
@@ -46,9 +46,9 @@ class CopiedFiles:
     def contents(self) -> set[bytes]:
         return {(self._originals / path).read_bytes() for path in self.paths()}
 
-    def among(self, paths: Iterable[str], secrets: Collection[bytes]) -> set[str]:
-        """Those of `paths` that are a copied file, by name or identity, or that hold a secret."""
-        own = set(self.paths())
+    def among(self, root: Path, paths: Iterable[str], secrets: Collection[bytes]) -> set[str]:
+        """Those `paths` under `root` that are a copied file, by name or identity, or hold a secret."""
+        own = {self._checkout / path for path in self.paths()}
         if not own:
             return set()
         inodes = {link.stat().st_ino for link in self._links.rglob("*") if link.is_file()}
@@ -60,7 +60,7 @@ class CopiedFiles:
             with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
                 return reveals(data, secrets)
 
-        return {path for path in paths if path in own or is_copied(self._checkout / path)}
+        return {path for path in paths if root / path in own or is_copied(root / path)}
 
 
 def reveals(data: bytes | mmap.mmap, secrets: Iterable[bytes]) -> bool:

@@ -7,11 +7,11 @@ from pathlib import Path
 from uuid import uuid4
 
 
-def clear_debris(root: Path, aside: Path, only: Container[str] | None = None) -> None:
+def clear_debris(root: Path, *, aside: Path | None = None, only: Container[str] | None = None) -> None:
     """Open locked folders and remove FIFOs and sockets: Git would wait for ever on a FIFO named .gitignore.
 
-    With `only`, just those folders are entered. Without, a nested repository's .git is moved to `aside`
-    too, so that its files count as files and not as a link to a commit that nobody else has.
+    With `only`, just those folders are entered. With `aside`, a nested repository's .git is moved
+    there, so that its files count as files and not as a link to a commit that nobody else has.
     """
     if root.is_symlink() or not root.is_dir():
         root.unlink(missing_ok=True)
@@ -24,7 +24,7 @@ def clear_debris(root: Path, aside: Path, only: Container[str] | None = None) ->
             allow(Path(location), stat.S_IRWXU)
         for entry in list(os.scandir(location)):
             if entry.name == ".git":
-                if folder and only is None:
+                if folder and aside:
                     allow(Path(entry.path), stat.S_IRWXU)
                     Path(entry.path).rename(aside / f"nested-{uuid4().hex}")
             elif entry.is_file(follow_symlinks=False):

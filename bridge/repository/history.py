@@ -9,10 +9,12 @@ import hashlib
 import os
 import threading
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from bridge.repository.objects import Objects
-from bridge.repository.program import lay_out, quoted
+from bridge.repository.program import Git, lay_out, quoted
 from bridge.repository.trash import Trash
 from workflow.protocol import limits
 
@@ -26,10 +28,16 @@ class Histories:
         self._borrowed: Counter[Path] = Counter()
         self._last: dict[tuple[str, str], Path] = {}
 
-    def lend(self, git_dir: Path, commit: str, base: str) -> Path:
+    def lend(self, git_dir: Path, commit: str, base: str, config: str = "") -> Path:
         """Make `git_dir` a repository at `commit`. It reads the returned folder, until `take_back`."""
-        shallow = self._objects.source.shallow()
-        history = self._borrow(base, hashlib.sha256(shallow).hexdigest()[:8])
+        source = self._objects.source
+        # A clone without old trees has no history to walk, so its checkouts begin at their base.
+        treeless = (
+            source.config.get(f"remote.{source.promisor}.partialclonefilter", "blob:").partition(":")[0]
+            != "blob"
+        )
+        shallow = source.shallow() + f"{base}\n".encode() * treeless
+        history = self._borrow(base, shallow)
         try:
             identity = "[user]\n\tname = HeyAira agent\n\temail = agent@heyaira.invalid\n"
             quiet = "[commit]\n\tgpgsign = false\n[tag]\n\tgpgsign = false\n[gc]\n\tauto = 0\n"
@@ -37,7 +45,10 @@ class Histories:
                 "[core]\n\tbare = false\n\tautocrlf = false\n\tfsmonitor = false\n\thooksPath = .git/hooks\n"
             )
             lay_out(
-                git_dir, self._objects.source.object_format, "ref: refs/heads/work", plain + identity + quiet
+                git_dir,
+                self._objects.source.object_format,
+                "ref: refs/heads/work",
+                plain + identity + quiet + config,
             )
             (git_dir / "refs/heads/work").write_text(f"{commit}\n")
             if commit != _tip(history):
@@ -50,11 +61,21 @@ class Histories:
             raise
         return history
 
+    @contextmanager
+    def lent(self, git_dir: Path, commit: str, base: str) -> Iterator[Git]:
+        """For the Bridge's own use: Git that reads just what a checkout of `commit` can."""
+        history = self.lend(git_dir, commit, base)
+        try:
+            yield self._objects.bound_to(git_dir).using(GIT_OBJECT_DIRECTORY=git_dir / "objects")
+        finally:
+            self.take_back(history)
+
     def take_back(self, history: Path) -> None:
         with self._lock:
             self._borrowed -= Counter([history])
 
-    def _borrow(self, base: str, depth: str) -> Path:
+    def _borrow(self, base: str, shallow: bytes) -> Path:
+        depth = hashlib.sha256(shallow).hexdigest()[:8]
         with self._lock:
             if (history := self._last.get((base, depth))) and history.exists():
                 self._borrowed[history] += 1
@@ -64,7 +85,8 @@ class Histories:
             if not history.exists():
                 unfinished = self._folder / "unfinished"
                 self._trash.take(unfinished)
-                self._pack(unfinished, f"{_tip(history)}\n", durable=True)
+                ends = f"--shallow {base}\n" * (base.encode() in shallow)
+                self._pack(unfinished, f"{ends}{_tip(history)}\n", durable=True)
                 unfinished.rename(history)
             os.utime(history)
             with self._lock:

@@ -59,6 +59,7 @@ class Kept:
                 return StartingPoint(kept, kept)
             merged = self._objects.merge(base, kept, since=work.base)
             commit = self._objects.commit(merged.tree, [base], "Carry earlier work over to a new base")
+            self.pin(commit)
             return StartingPoint(commit, kept, merged.conflicts)
         return StartingPoint(base)
 

@@ -1,6 +1,9 @@
 """Reading and making Git objects, under none of the user's or a checkout's configuration."""
 
+import hashlib
 import os
+import posixpath
+import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from bridge.repository.attributes import conversions
 from bridge.repository.program import IDENTITY, NO_CONFIGURATION, Git, lay_out, terminated
 from bridge.repository.source import Source
 
@@ -48,6 +52,9 @@ class Objects:
         self.files = lru_cache(maxsize=4)(self._files)
         """Every file, symlink and submodule of a commit, by path."""
         self.tree_of = lru_cache(maxsize=64)(self._tree_of)
+        self.conversions = lru_cache(maxsize=16)(
+            lambda commit: conversions(self.files_named(commit, ".gitattributes"))
+        )
         self.changes = lru_cache(maxsize=4)(self._changes)
 
     def private(self, git_dir: Path, head: str, config: str = "") -> Git:
@@ -58,14 +65,19 @@ class Objects:
 
     def bound_to(self, git_dir: Path) -> Git:
         settings = {"core.attributesFile": os.devnull, "core.excludesFile": os.devnull}
-        if shared := self.source.config.get("core.sharedrepository"):
-            settings["core.sharedRepository"] = shared
+        adopted = [
+            "core.sharedrepository",
+            *["core.ignorecase", "core.precomposeunicode"] * (sys.platform == "darwin"),
+        ]
+        config = self.source.config
+        settings |= {key: config[key] for key in adopted if key in config}
         git = Git(git_dir, settings=settings)
         return git.using(
             GIT_DIR=git_dir, GIT_OBJECT_DIRECTORY=self.source.objects, **NO_CONFIGURATION, **IDENTITY
         )
 
     def _files(self, commit: str) -> Mapping[str, Entry]:
+        self.source.complete(commit)
         return dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
 
     def entry(self, commit: str, path: str) -> Entry | None:
@@ -84,15 +96,17 @@ class Objects:
         return self.git.run("cat-file", "blob", found.id) if found and found.mode != SUBMODULE else None
 
     def blobs(self, ids: Sequence[str]) -> list[bytes]:
-        output = (
-            self.git.run("cat-file", "--batch", stdin="".join(f"{i}\n" for i in ids).encode()) if ids else b""
-        )
-        blobs, position = [], 0
-        for _ in ids:
-            start = output.index(b"\n", position) + 1
-            position = start + int(output[position:start].split()[2]) + 1
-            blobs.append(output[start : position - 1])
-        return blobs
+        return self.git.contents("".join(f"{name}\n" for name in ids).encode()) if ids else []
+
+    def files_named(self, commit: str, name: str) -> dict[str, bytes]:
+        """The content of each file of this name, outermost first."""
+        files = self.files(commit)
+        paths = [p for p in files if p.endswith(name) and posixpath.basename(p) == name and files[p].is_file]
+        paths.sort(key=lambda path: path.count("/"))
+        return dict(zip(paths, self.blobs([files[path].id for path in paths]), strict=True))
+
+    def blob_id(self, content: bytes) -> str:
+        return hashlib.new(self.source.object_format, b"blob %d\0%b" % (len(content), content)).hexdigest()
 
     def _tree_of(self, commit: str) -> str:
         return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
@@ -114,6 +128,9 @@ class Objects:
 
     def merge(self, ours: str, theirs: str, since: str | None = None) -> MergedTree:
         """With `since`, just what `theirs` changed after it is merged, however the histories relate."""
+        if self.source.promisor:
+            for commit in filter(None, (ours, theirs, since or self.merge_base(ours, theirs))):
+                self.source.complete(commit)
         if since:
             ours = self.commit(f"{ours}^{{tree}}", [since], "ours")
         arguments = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)

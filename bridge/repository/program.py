@@ -122,6 +122,18 @@ class Git:
         """The output of a command that was given `-z`."""
         return self.text(*arguments, stdin=stdin, accept=accept).split("\0")[:-1]
 
+    def contents(self, ids: bytes) -> list[bytes]:
+        """Of the objects whose ids these lines hold."""
+        output, position, contents = self.run("cat-file", "--batch", stdin=ids), 0, []
+        while position < len(output):
+            start = output.index(b"\n", position) + 1
+            header = output[position:start].split()
+            if len(header) != 3:
+                raise GitFailed(f"object {header[0].decode()} is missing from the repository")
+            position = start + int(header[2]) + 1
+            contents.append(output[start : position - 1])
+        return contents
+
 
 def _exchange(process: subprocess.Popen[bytes], stdin: bytes) -> tuple[bytes, bytes]:
     # With a time-out `communicate` polls for the exit, and its first sleep is a third of a short command.
@@ -144,6 +156,14 @@ def quoted(path: str) -> str:
     """Any path as a C string, which Git reads wherever a line holds a path."""
     plain = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:03o}" for b in os.fsencode(path))
     return f'"{"".join(plain)}"'
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def lay_out(git_dir: Path, object_format: str, head: str, config: str = "") -> None:

@@ -1,0 +1,72 @@
+"""Checkouts of a large repository, written ahead of time. No agent or check has ever seen one."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from uuid import uuid4
+
+from bridge.errors import Blocked
+from bridge.repository.trash import Trash
+from workflow.protocol import limits
+
+
+@dataclass
+class _Spare:
+    folder: Path
+    commit: str
+    conversions: str
+    whole: bool = False
+    finished: threading.Event = field(default_factory=threading.Event)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Spares:
+    def __init__(
+        self,
+        folder: Path,
+        trash: Trash,
+        write: Callable[[Path, str], None],
+        refresh: Callable[[Path, str], None],
+    ) -> None:
+        trash.take(folder)  # Nothing says that those of an earlier run reached the disk whole.
+        self._folder, self._trash, self._write, self._refresh = folder, trash, write, refresh
+        self._lock = threading.Lock()
+        self._spares: deque[_Spare] = deque()
+
+    def take(self, folder: Path, base: str, conversions: str) -> str | None:
+        """Move a spare to `folder` and return its commit, or None if there is none. Others are started."""
+        with self._lock:
+            spare = self._spares.popleft() if self._spares else None
+            while len(self._spares) < limits.SPARE_CHECKOUTS:
+                self._spares.append(_Spare(self._folder / uuid4().hex, base, conversions))
+                threading.Thread(
+                    target=self._prepare, args=[self._spares[-1]], name="spare", daemon=True
+                ).start()
+        if spare is None:
+            return None
+        spare.finished.wait()  # It has a head start on any that could be begun now.
+        with spare.lock:
+            usable, spare.whole = spare.whole and spare.conversions == conversions, False
+            if usable:
+                spare.folder.rename(folder)
+                return spare.commit
+        self._trash.take(spare.folder)
+        return None
+
+    def _prepare(self, spare: _Spare) -> None:
+        try:
+            self._write(spare.folder, spare.commit)
+            spare.whole = True
+        except (Blocked, OSError):  # Whoever needs a checkout will meet the same fault, and report it.
+            self._trash.take(spare.folder)
+        finally:
+            spare.finished.set()
+        # Git reads every file that is as new as its index. Once a second has passed, a new index ends that.
+        time.sleep(1.1)
+        with spare.lock, suppress(Blocked):
+            if spare.whole:
+                self._refresh(spare.folder, spare.commit)
