@@ -55,7 +55,7 @@ def _set_up(context: AttemptContext, checkout: Checkout, confinement: Confinemen
     if not at_base.exit.succeeded:
         reason = Reason.MISSING_TOOL if at_base.exit.code == 127 else Reason.PREPARATION_FAILED
         raise Blocked(reason, f"Setup `{command}` {at_base.exit}.\n{at_base.output.excerpt()}".strip())
-    checkout.restore()
+    checkout.after_setup()
     if not ran.exit.succeeded:
         _brief(context, f"Setup `{command}` works at the base, but {ran.exit} on the work so far. Mend that.")
     return ran.exit.succeeded
