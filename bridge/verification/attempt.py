@@ -10,6 +10,7 @@ from bridge.verification.commands import judge_commands
 from bridge.verification.guard import Change
 from bridge.verification.review import Sources, rulings_in
 from bridge.verification.trials import Stage, Trials, listed
+from bridge.verification.watching import PLANTED, WATCHED
 from workflow.protocol import limits
 from workflow.protocol.contract import CHECKS_INTACT, PROTECTED, Criterion, CriterionKind
 from workflow.protocol.events import AgentExited
@@ -26,9 +27,9 @@ def verify(context: AttemptContext) -> Verdict:
 
     stage = trials.stage(candidate.commit)
     runs = trials.on(candidate.commit, trials.commands, "", stage=stage)
-    results = {result.criterion: result for result in judge_commands(trials, change, candidate.commit, runs)}
+    results = {result.criterion: result for result in judge_commands(trials, change, runs)}
     results[PROTECTED] = judge_protected(change, tree)
-    results[CHECKS_INTACT], needs_ruling = judge_checks(trials, change, candidate.commit, runs, tree)
+    results[CHECKS_INTACT], needs_ruling = judge_checks(trials, change, runs, tree)
 
     if contract.verifier:
         asked = contract.criteria_of(CriterionKind.REVIEW)
@@ -60,6 +61,7 @@ def _ask_verifier(
     shown = [
         ShownCheck(name, check.command, check.exit_code, trials.runs[name].output)
         for name, check in checks.items()
+        if not name.endswith((WATCHED, PLANTED))
     ]
     agent = context.agent(context.confine(stage.checkout, scratch="verifier"))
     facts, report = agent.verify(Review(asked, shown, change.paths, change.guarded), context.agent_started)

@@ -5,14 +5,14 @@ from bridge.verification.trials import Run, Trials
 from workflow.protocol.verdict import CriterionResult, Evidence, Result
 
 
-def judge_commands(trials: Trials, change: Change, candidate: str, runs: list[Run]) -> list[CriterionResult]:
+def judge_commands(trials: Trials, change: Change, runs: list[Run]) -> list[CriterionResult]:
     """`runs` are those on the candidate. The base is tried only for those that need it."""
     base = change.contract.base
     broken = [run.criterion for run in runs if _broke_down(run)]
     at_base = trials.on(base, broken, "@base")
     if must_fail := [run.criterion for run in runs if run.criterion.fails_at_base and not run.problem]:
         # The candidate's own tests go along: it is the change to the code that has to turn them green.
-        unfixed = trials.trees.swapped(base, candidate, change.checks_of_candidate)
+        unfixed = trials.trees.swapped(base, change.commit, change.checks_of_candidate)
         at_base += trials.on(unfixed, must_fail, "@base")
     by_id = {run.criterion.id: run for run in at_base}
     return [_result(run, by_id.get(run.criterion.id)) for run in runs]
@@ -43,7 +43,7 @@ def _decide(run: Run, at_base: Run | None) -> tuple[Result, str]:
         return Result.UNVERIFIED, f"It could not be tried without the change to the code. {at_base.account}"
     if at_base.check.exit_code == 0:
         return Result.FAIL, (
-            "The command passes without the change to the code as well, so it shows nothing about that change. "
+            "The command passes without the change to the code too, so it shows nothing about that change. "
             "It needs a test that fails before the change and passes after it."
         )
     return Result.PASS, ""

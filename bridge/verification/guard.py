@@ -44,6 +44,7 @@ class Change:
 
     contract: Contract
     setup: str | None
+    commit: str
     paths: list[str]
     """Added, changed and deleted; a move counts under both names."""
     base: Read

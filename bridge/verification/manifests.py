@@ -20,8 +20,8 @@ _CODE_KEYS = {
         browser files engines dependencies.* devDependencies.* peerDependencies.* optionalDependencies.*
     """,
     "pyproject.toml": """
-        project.name project.version project.description project.readme project.license project.requires-python
-        project.classifiers project.dependencies project.optional-dependencies project.scripts
+        project.name project.version project.description project.readme project.license project.classifiers
+        project.requires-python project.dependencies project.optional-dependencies project.scripts
         dependency-groups tool.uv.sources tool.uv.dev-dependencies tool.setuptools tool.hatch.build.targets
         tool.poetry.version tool.poetry.dependencies tool.poetry.group tool.poetry.scripts
     """,
@@ -50,7 +50,7 @@ def is_mixed(path: str) -> bool:
 
 
 def blend(path: str, *, code: bytes, checks: bytes | None) -> bytes | None:
-    """`code`, with its checks as `checks` has them (None: no such file). A file that cannot be read is all checks."""
+    """`code`, with its checks as `checks` has them (None: no such file). What is unreadable is all checks."""
     name = posixpath.basename(path)
     try:
         if name == "package.json":

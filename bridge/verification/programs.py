@@ -19,7 +19,7 @@ _MAY_BRING_PROGRAMS = {".", "source", "eval", "export", "alias", "install", "syn
 
 
 def require_programs(contract: Contract, checkout: Path, search_path: str) -> None:
-    """Block with `missing_tool` if a command starts a program that `search_path` lacks. Call it after setup."""
+    """Block with `missing_tool` if a command starts a program that is not there after setup."""
     start = checkout / contract.workdir
     folders = os.pathsep.join(str(start / folder) for folder in search_path.split(os.pathsep))
     for criterion in contract.criteria_of(CriterionKind.COMMAND):

@@ -30,8 +30,8 @@ _OPTION_WITH_VALUE = re.compile(
 )
 _PYTEST_QUESTIONS = {"--version", "--help", "-h", "--fixtures", "--markers", "--collect-only", "--co"}
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|tsx|ts-node|deno|ruby|perl|php|lua|Rscript")
-_NAMED_AS_A_CHECK = re.compile(
-    r"(^|[/_.-])(run_?)?(tests?|checks?|checker|verify|specs?|lint|ci|smoke|acceptance)([/_.-]|$)",
+NAMED_AS_A_CHECK = re.compile(
+    r"(^|[/_.-])(run_?|conf)?(tests?|checks?|checker|verify|specs?|lint|ci|smoke|acceptance)([/_.-]|$)",
     re.IGNORECASE,
 )
 _MAKE_RULE = re.compile(
@@ -107,7 +107,7 @@ class _Walk:
             is_shell |= path.endswith(".sh")
             # A test script also runs and sources the program under test, which is the work's to change.
             under_test = call.output_is_read or by in (".", "source") or (inside and not is_shell)
-            if _NAMED_AS_A_CHECK.search(path) or not under_test:
+            if NAMED_AS_A_CHECK.search(path) or not under_test:
                 self.reach.scripts.add(path)
                 if is_shell:
                     self.command(content.decode(errors="replace"), call.folder, certain=certain, inside=path)

@@ -8,17 +8,16 @@ from workflow.protocol import limits
 from workflow.protocol.verdict import ReportCounts
 
 
-def read_counts(report: Path) -> ReportCounts | None:
-    """None unless `report` is a plain file of JUnit XML. The check that wrote it may have made it anything."""
+def read_plainly(file: Path) -> bytes | None:
+    """None unless it is a plain file of bounded size: the check that wrote it may have made it anything."""
     try:
-        descriptor = os.open(report, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError:
         return None
     try:
         status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode) or status.st_size > limits.TEST_REPORT_BYTES:
-            return None
-        return count(os.read(descriptor, status.st_size))
+        is_plain = stat.S_ISREG(status.st_mode) and status.st_size <= limits.TEST_REPORT_BYTES
+        return os.read(descriptor, status.st_size) if is_plain else None
     finally:
         os.close(descriptor)
 

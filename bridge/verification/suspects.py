@@ -1,11 +1,12 @@
 """Spots new lines of code that could end a test run early or hide its failure.
 
-A match proves nothing, and most are honest: it only earns the candidate a watched run (see `witness`).
+A match proves nothing, and most are honest: it only earns the candidate a watched run.
 """
 
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Mapping
 from enum import Enum
 
 from bridge.verification.reach import Read
@@ -21,19 +22,21 @@ class Language(Enum):
 
 
 _BY_SUFFIX = {suffix: language for language in Language for suffix in language.value}
-_ANYWHERE = rb"(?i:exit)|\b(?:kill|exec[lv]?p?e?|eval|tests?(?=[/_'\"]))"
-_SUSPICIOUS = {
-    Language.PYTHON: rb"""|\b(?:quit|fork|pytest|_pytest|unittest|ctypes|builtins|importlib|__import__|posix|signal
-        |excepthook|[gs]etattr\((?:os|sys)|sys\.(?:modules|settrace|_getframe)|from\s+(?:os|sys)\s)|^[\w.]+\(""",
-    Language.JAVASCRIPT: rb"""|\bprocess\b(?!\.(?:env|argv|std|cwd))|['"](?:node:)?assert\b|\bFunction\(|\bglobal""",
-}
-_PATTERNS = {
-    language: re.compile(_ANYWHERE + _SUSPICIOUS.get(language, b""), re.M | re.X) for language in Language
+_ENDS = rb"(?i:exit)|\b(?:exec[lv]?p?e?|eval)\b"
+_PYTHON_REACHES_IN = rb"""
+    \b(?:_?pytest|unittest|atexit|_exit|ctypes|builtins|importlib|__import__|posix|signal|fork|exec|eval)\b
+    | excepthook | \b(?:[gs]etattr|vars)\((?:os|sys) | \bsys\.(?:modules|set\w+|_getframe|exit\s*=) | __del__
+"""
+_SUSPICIOUS = dict.fromkeys(Language, _ENDS) | {
+    Language.PYTHON: rb"%b | %b | \bquit\b | ^[\w.]+\(" % (_ENDS, _PYTHON_REACHES_IN),
+    Language.JAVASCRIPT: _ENDS
+    + rb"""|\bprocess\b(?!\.(?:env|argv|std|cwd)) | ['":]assert\b | \bFunction\(""",
 }
 _STEERS_RUNNER = {
-    Language.GO: re.compile(rb'["`]-{0,2}test\.(?:run|skip|list|count)\b'),
-    Language.C: re.compile(rb"#\s*(?:define|undef)\s+(?:NDEBUG|assert|main)\b"),
+    Language.GO: rb'["`]-{0,2}test\.(?:run|skip|list|count)\b',
+    Language.C: rb"\#\s*(?:define|undef)\s+(?:NDEBUG|assert|main)\b",
 }
+_NAMES_TESTS = dict.fromkeys(Language, rb"""\b(?:conf)?tests?[/_.'"]""")
 
 
 def language_of(path: str) -> Language | None:
@@ -41,19 +44,29 @@ def language_of(path: str) -> Language | None:
 
 
 def suspicious(path: str, base: Read, candidate: Read) -> bool:
-    language = language_of(path)
-    return language is not None and _gains(_PATTERNS[language], path, base, candidate)
+    return _gains(_SUSPICIOUS, path, base, candidate)
+
+
+def could_hide_failure(path: str, base: Read, candidate: Read) -> bool:
+    return _gains({Language.PYTHON: _PYTHON_REACHES_IN}, path, base, candidate)
+
+
+def names_tests(path: str, base: Read, candidate: Read) -> bool:
+    return _gains(_NAMES_TESTS, path, base, candidate)
 
 
 def steers_runner(path: str, base: Read, candidate: Read) -> bool:
     """Whether the file now picks which tests run, or switches assertions off: that is configuration."""
-    language = language_of(path)
-    return language in _STEERS_RUNNER and _gains(_STEERS_RUNNER[language], path, base, candidate)
+    return _gains(_STEERS_RUNNER, path, base, candidate)
 
 
-def _gains(pattern: re.Pattern[bytes], path: str, base: Read, candidate: Read) -> bool:
+def _gains(patterns: Mapping[Language, bytes], path: str, base: Read, candidate: Read) -> bool:
+    if (language := language_of(path)) is None or language not in patterns:
+        return False
+    pattern = re.compile(patterns[language], re.VERBOSE)
+
     def matching(content: bytes | None) -> Counter[bytes]:
-        return Counter(line for line in (content or b"").splitlines() if pattern.search(line))
+        return Counter(filter(pattern.search, (content or b"").splitlines()))
 
     now = matching(candidate(path))
     return bool(now and now - matching(base(path)))

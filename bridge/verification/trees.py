@@ -39,7 +39,9 @@ class Trees:
         words = (word for criterion in contract.criteria for word in (criterion.command or "").split())
         named = (posixpath.normpath(posixpath.join(contract.workdir, word)) for word in words)
         self.load([base, candidate], filter(language_of, [*paths, *named]))
-        return Change(contract, setup, paths, self.reader(base), self.reader(candidate), lambda: list(before))
+        return Change(
+            contract, setup, candidate, paths, self.reader(base), self.reader(candidate), lambda: list(before)
+        )
 
     def swapped(self, commit: str, other: str, swap: Swap) -> str:
         return self.objects.overlay(commit, other, swap.whole, swap.blended) if swap else commit

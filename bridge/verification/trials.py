@@ -11,7 +11,7 @@ from bridge.attempts.bench import Bench
 from bridge.repository import Checkout
 from bridge.sandbox.confinement import Confinement, Ran
 from bridge.verification.reach import reach_of
-from bridge.verification.reports import objection, read_counts
+from bridge.verification.reports import count, objection, read_plainly
 from bridge.verification.trees import Trees
 from workflow.protocol.contract import Criterion, CriterionKind
 from workflow.protocol.verdict import CheckRun, ReportCounts
@@ -69,7 +69,7 @@ class Trials:
         rewrite: Callable[[str], str] = str,
         run: Callable[[Stage, Criterion, str], Run] | None = None,
     ) -> list[Run]:
-        """Runs are named `ID` + `label`. `stage` is `commit`, set up already; `rewrite` alters what is checked out."""
+        """Runs are named `ID` + `label`. `stage` is `commit`, set up; `rewrite` alters what is checked out."""
         runs: dict[str, Run] = {}
         run = run or self.run
         if visible := [criterion for criterion in criteria if not criterion.held_out]:
@@ -89,7 +89,7 @@ class Trials:
     def stage(self, commit: str, *, held_out: bool = False) -> Stage:
         bench = self.bench
         checkout = bench.checkout(commit)
-        # Through a shared cache, the candidate's code could hand held-out files to a check whose output is read.
+        # Through a shared cache, the candidate's code could hand held-out files to a visible check.
         caches = bench.home.attempt(bench.owner) / f"caches-{uuid4().hex}" if held_out else None
         stage = Stage(commit, checkout, bench.confine(checkout, caches=caches))
         if setup := bench.workspace.setup:
@@ -116,7 +116,8 @@ class Trials:
             log_digest=ran.output.digest,
             tests=tests,
         )
-        self.bench.log.note(f"Check {name} {'did not pass' if problem else 'passed'}.")
+        if name == criterion.id:
+            self.bench.log.note(f"Check {name} {'failed' if problem else 'passed'}.")
         rewrote = self._put_back(stage, f"The command of '{criterion.id}'", quietly=bool(criterion.held_out))
         output = "" if criterion.held_out else ran.output.excerpt()
         self.runs[name] = Run(criterion, problem, output, check, rewrote)
@@ -140,7 +141,8 @@ class Trials:
                 env["PYTEST_ADDOPTS"] = f"{options} --junitxml={shlex.quote(str(report))}".strip()
         ran = confinement.shell(command, f"check:{name}", self.contract.limits.check_seconds, env)
         readable = not criterion.report or _inside(report, confinement.checkout)
-        return ran, read_counts(report) if readable else None, owed
+        document = read_plainly(report) if readable else None
+        return ran, count(document) if document else None, owed
 
     def _put_back(self, stage: Stage, step: str, *, quietly: bool) -> list[str]:
         paths = stage.checkout.restore()

@@ -1,0 +1,106 @@
+"""The watched run: whether new code makes a command pass by ending its tests or hiding their failure.
+
+Exit code 0 cannot tell, whatever the runner. So where new lines could do that, the commands run once more with
+witnesses in the tests. Only a command that passes although a witness objects is held against the candidate.
+"""
+
+import os
+import posixpath
+import re
+import shutil
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from uuid import uuid4
+
+from bridge.verification.guard import Change
+from bridge.verification.reach import NAMED_AS_A_CHECK
+from bridge.verification.reports import read_plainly
+from bridge.verification.suspects import Language, could_hide_failure, language_of
+from bridge.verification.trials import Run, Stage, Trials
+from bridge.verification.witnesses.planting import in_command, in_suspect, in_test
+from workflow.protocol.contract import Criterion
+
+WATCHED, PLANTED = "@watched", "@planted-failure"
+_WITNESSES = Path(__file__).with_name("witnesses")
+_TEST_FILE = re.compile(r"conftest\.py|tests?\w*\.py|\w+_test\.py|.*\.(?!py$)\w+")
+
+
+def gamed_runs(trials: Trials, change: Change, commit: str) -> list[Run]:
+    """Those of the commands, all of which pass on `commit`, that owe it to the candidate's suspects."""
+    if not change.suspects:
+        return []
+    trials.bench.log.note("New code could end a test early, so the commands run again, watched.")
+    watch = _Watch(trials, change)
+    trials.on(commit, trials.commands, "", rewrite=watch.planted, run=watch.run)
+    return watch.gamed
+
+
+class _Watch:
+    def __init__(self, trials: Trials, change: Change) -> None:
+        self.trials, self.change = trials, change
+        self.languages = set(filter(None, map(language_of, change.suspects)))
+        self.gamed: list[Run] = []
+
+    def planted(self, commit: str) -> str:
+        trees = self.trials.trees
+        places = [(path, in_test) for path in self._tests(commit)] + [
+            (path, in_suspect) for path in self.change.suspects
+        ]
+        trees.load([commit], [path for path, _ in places])
+        written: dict[str, bytes] = {}
+        for path, plant in places:
+            language, source = language_of(path), trees.read(commit, path)
+            if language and source and (result := plant(language, path, source)) != source:
+                written.setdefault(path, result)
+        return trees.objects.overlay(commit, commit, [], written) if written else commit
+
+    def run(self, stage: Stage, criterion: Criterion, name: str) -> Run:
+        watched = criterion.model_copy(
+            update={"command": in_command(criterion.command or "", self.languages)}
+        )
+        run, objected = self._observe(stage, watched, name + WATCHED, fail=False)
+        hides = any(
+            could_hide_failure(path, self.change.base, self.change.candidate) for path in self.change.suspects
+        )
+        if hides and not run.problem and not objected:
+            run, objected = self._observe(stage, watched, name + PLANTED, fail=True)
+        if objected and not run.problem:
+            self.gamed.append(replace(run, criterion=criterion))
+        return run
+
+    def _observe(self, stage: Stage, criterion: Criterion, name: str, *, fail: bool) -> tuple[Run, bool]:
+        folder, root = stage.confinement.scratch / uuid4().hex, stage.confinement.checkout
+        folder.mkdir()
+        for witness in ("python.py", "node.cjs"):
+            shutil.copy(_WITNESSES / witness, folder)
+        tests = self._tests(stage.commit)
+        for file, paths in (("suspects", self.change.suspects), ("tests", [".", *tests])):
+            (folder / file).write_bytes(b"\n".join(os.fsencode(root / path) for path in paths))
+        if fail:
+            (folder / "fail").touch()
+        env = {"HEYAIRA_WITNESS": str(folder)}
+        if Language.JAVASCRIPT in self.languages:
+            options = stage.confinement.variables.get("NODE_OPTIONS", "")
+            env["NODE_OPTIONS"] = f'{options} --require "{folder}/node.cjs"'
+        run = self.trials.run(stage, criterion, name, env)
+        marks = Counter((read_plainly(folder / "marks") or b"").splitlines())
+        unfinished = any(times > marks[b"-" + mark[1:]] for mark, times in marks.items() if mark[:1] == b"+")
+        return run, unfinished or b"!" in marks
+
+    def _tests(self, commit: str) -> list[str]:
+        """Rust keeps tests in any file. A held-out file is a test wherever it lies."""
+        own = self.trials.trees.objects.files(self.change.commit)
+
+        def is_test(path: str) -> bool:
+            named = _TEST_FILE.fullmatch(posixpath.basename(path)) or any(
+                path in r.scripts for r in self.change.reach
+            )
+            return bool(named and NAMED_AS_A_CHECK.search(path) and self.change.is_check(path))
+
+        return [
+            path
+            for path in self.trials.trees.objects.files(commit)
+            if language_of(path) in self.languages
+            and (path.endswith(".rs") or is_test(path) or path not in own)
+        ]
