@@ -69,7 +69,7 @@ class Trials:
         rewrite: Callable[[str], str] = str,
         run: Callable[[Stage, Criterion, str], Run] | None = None,
     ) -> list[Run]:
-        """Runs are named `ID` + `label`. `stage` is `commit`, set up; `rewrite` alters what is checked out."""
+        """Runs are named `ID` + `label`. `stage` is `commit`, set up; `rewrite` alters each commit."""
         runs: dict[str, Run] = {}
         run = run or self.run
         if visible := [criterion for criterion in criteria if not criterion.held_out]:

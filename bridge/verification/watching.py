@@ -1,6 +1,6 @@
 """The watched run: whether new code makes a command pass by ending its tests or hiding their failure.
 
-Exit code 0 cannot tell, whatever the runner. So where new lines could do that, the commands run once more with
+Exit code 0 cannot tell, whatever the runner. So where new lines could do that, the commands run again with
 witnesses in the tests. Only a command that passes although a witness objects is held against the candidate.
 """
 

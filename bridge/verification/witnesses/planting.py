@@ -1,4 +1,4 @@
-"""Plants witnesses in source files. A file that breaks from it just fails its watched run, which proves nothing."""
+"""Plants witnesses in source files. If that breaks a file, its watched run fails, which proves nothing."""
 
 import ast
 import re
