@@ -3,23 +3,31 @@
 import os
 import shlex
 import shutil
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from bridge.errors import Blocked
-from bridge.sandbox import view
-from bridge.sandbox.caches import cache_variables
+from bridge.sandbox import toolchains
+from bridge.sandbox.caches import PackageCache
 from bridge.sandbox.copied import secrets_in_file
-from bridge.sandbox.environment import secrets_in
+from bridge.sandbox.environment import secrets_in, surroundings
+from bridge.sandbox.indexes import index_settings, link_cargo_settings
+from bridge.sandbox.installed import Installed
 from bridge.sandbox.probe import Sandbox
 from bridge.sandbox.rules import Right, Rule
+from bridge.sandbox.user_tree import PYTHON_HOOK, UserTree
+from bridge.sandbox.view import View
 from bridge.supervision.keeper import Command
 from bridge.supervision.log import AttemptLog, Stream
 from bridge.supervision.process import Exit, Sink, supervise
 from bridge.supervision.stop import Stop
 from bridge.supervision.watch import Watch
 from workflow.protocol import limits
+from workflow.protocol.events import SandboxKind
 from workflow.protocol.phases import Purpose
 from workflow.protocol.reasons import Reason
 
@@ -33,6 +41,13 @@ class Access:
     hide: Sequence[Path] = ()
     keychain: bool = False
     """macOS: the login keychain may be asked."""
+    inner_sandbox: bool = True
+    """It may start a sandbox of its own, which for root takes a capability."""
+    script_folders: bool = True
+    """The folder around a script that it names is shown too. Not for commands that the server sent."""
+
+
+_AS_A_CHECK = Access(inner_sandbox=False, script_folders=False)
 
 
 @dataclass(frozen=True)
@@ -48,7 +63,7 @@ class Confinement:
     """HeyAira's home: hidden, and the owner that `end_orphans` is given."""
     checkout: Path
     scratch: Path
-    """Made here, removed by the caller."""
+    """Made here. The caller removes its parent folder, which gets files of the sandbox's own as well."""
     caches: Path
     """The workspace's own folder of package caches."""
     purpose: Purpose
@@ -73,13 +88,24 @@ class Confinement:
             advice = 'Mend that, or run without one: `--no-sandbox`, or sandbox = "none" in bridge.toml.'
             raise Blocked(Reason.POLICY_DENIED, f"No sandbox works here: {self.sandbox.problem}. {advice}")
         self.checkout, self.scratch = self.checkout.resolve(), self.scratch.resolve()
-        self._cache = self.caches.resolve() / self.purpose
-        for folder in (self.scratch, self._cache):
-            folder.mkdir(parents=True, exist_ok=True)
+        self.scratch.mkdir(parents=True, exist_ok=True)
         self.log.secrets.add(secrets_in(self.environment))
         self.log.secrets.add(value for path in self.copied for value in secrets_in_file(path))
-        defaults = {"PATH": os.defpath, "HOME": str(Path.home()), **cache_variables(self._cache)}
-        self.variables = {**defaults, **self.environment}
+        self._private = Path(tempfile.mkdtemp(prefix="sandbox-", dir=self.scratch.parent))
+        self._cache = PackageCache(self.sandbox, self.caches.resolve(), self._private)
+        self._tree = UserTree(self.repository, self.checkout)
+        self._inherited = {"PATH": os.defpath, "HOME": str(Path.home()), **self.environment}
+        self._user_home = Path(self._inherited["HOME"])
+        for name in {"PATH", "PYTHONPATH"} & self._inherited.keys():
+            self._inherited[name] = self._tree.search_path(self._inherited[name])
+        self._inherited["PATH"] += toolchains.uv_pythons(self._user_home, self._inherited)
+        uses_pnpm = any((folder / "pnpm-lock.yaml").exists() for folder in self._project_folders)
+        self.variables = {
+            **surroundings(self.sandbox.kind, self.scratch),
+            **self._inherited,
+            **self._cache.variables(uses_pnpm),
+            **self._tree.python_variables(self._inherited.get("PYTHONPATH", "")),
+        }
 
     @property
     def cwd(self) -> Path:
@@ -104,24 +130,87 @@ class Confinement:
     ) -> Exit:
         """Run a program of the node's choosing, such as an agent. A stop is returned, not raised."""
         access = access or Access()
-        variables = {**self.variables, **(env or {})}
-        hidden = [self.home, *self.hidden, *access.hide, *filter(None, [self.repository])]
-        rules = view.base_rules(Path(self.variables["HOME"]).resolve(), variables, hidden)
-        named = [path for path in view.named(" ".join(argv)) if path.exists()]
-        rules += [Rule(path.resolve(), Right.READ) for path in (*self.readable, *access.read, *named)]
-        writable = (self.checkout, self.scratch, self._cache, *access.write)
-        rules += [Rule(path.resolve(), Right.WRITE) for path in writable]
-        command = Command(argv, self.cwd, variables, self.home, stdin)
-        confined = self.sandbox.confine(command, rules, access.keychain)
-        return supervise(confined, watch, self.stop, stdout, stderr, on_start)
+        if not self._cache.rules:
+            self._choose_cache(keep=self.purpose is Purpose.WORK)
+        command = Command(argv, self.cwd, {**self.variables, **(env or {})}, self.home, stdin)
+        # Twice, because a hidden folder that vanishes while the sandbox is built stops it from starting.
+        for _ in range(2):
+            rules = self._rules(argv, access) if self._is_sandboxed else []
+            confined = self.sandbox.confine(command, rules, access.keychain, access.inner_sandbox)
+            ended = supervise(confined, watch, self.stop, stdout, stderr, on_start)
+            if ended.started or ended.failure or not self._is_sandboxed:
+                break
+        return ended
 
     def shell(self, command: str, stream: str, seconds: float, env: Mapping[str, str] | None = None) -> Ran:
         """Run a check into the log's `stream`. Raises `Blocked` on a stop."""
+        return self._logged(command, stream, seconds, env, _AS_A_CHECK)
+
+    def setup(self, command: str, *, at_base: bool, seconds: float = limits.PREPARATION_SECONDS) -> Ran:
+        """Run the workspace's setup at the checkout's root. `at_base`: it holds the base commit alone."""
+        warms = at_base and self.purpose is Purpose.WORK and not self.throwaway_cache and self._is_sandboxed
+        if warms:
+            self._cache.use_verify()
+            link_cargo_settings(self._user_home, self._cache.folder)
+        installed = Installed(self._project_folders)
+        script = f"cd {shlex.quote(str(self.checkout))} || exit\n{command}"
+        ran = self._logged(script, "setup", seconds, None, Access(inner_sandbox=False))
+        self.variables["PATH"] = os.pathsep.join([*installed.adopt(), self.variables["PATH"]])
+        if warms:  # What setup installed may point into that cache.
+            self._choose_cache(keep=False)
+        return ran
+
+    def _logged(
+        self, command: str, stream: str, seconds: float, env: Mapping[str, str] | None, access: Access
+    ) -> Ran:
         with self.log.stream(stream) as output:
-            ended = self.run(["/bin/sh", "-c", command], Watch(seconds), output.write, env=env)
+            ended = self.run(["/bin/sh", "-c", command], Watch(seconds), output.write, env=env, access=access)
         self.stop.raise_if_requested()
         return Ran(ended, output)
 
-    def setup(self, command: str, *, at_base: bool, seconds: float = limits.PREPARATION_SECONDS) -> Ran:
-        """Run the workspace's setup. `at_base`: the checkout is the base commit, with no agent's work."""
-        return self.shell(f"cd {shlex.quote(str(self.checkout))} || exit\n{command}", "setup", seconds)
+    @property
+    def _is_sandboxed(self) -> bool:
+        return self.sandbox.kind is not SandboxKind.NONE
+
+    @property
+    def _project_folders(self) -> list[Path]:
+        return [self.checkout / folder for folder in (Path(self.workdir), *Path(self.workdir).parents)]
+
+    def _choose_cache(self, keep: bool) -> None:
+        if keep and not self.throwaway_cache:
+            self._cache.use_work()
+        elif self._is_sandboxed or self.throwaway_cache:
+            self._cache.use_layer()
+        else:
+            self._cache.use_verify()
+        link_cargo_settings(self._user_home, self._cache.folder)
+
+    def _rules(self, argv: Sequence[str], access: Access) -> list[Rule]:
+        hidden = [self.home, *self.hidden, *filter(None, [self.repository])]
+        view = View(self._user_home, hidden)
+        rules = [
+            *view.rules,
+            *self._cache.rules,
+            *self._index_settings,
+            *view.for_environment(self._inherited),
+        ]
+        rules += view.for_command(argv, access.script_folders)
+        rules += view.for_programs(access.read)
+        readable = (PYTHON_HOOK, *self.readable, *self._tree.environments(self._inherited["PATH"]))
+        rules += [Rule(path.resolve(), Right.READ) for path in readable]
+        rules += [Rule(path, Right.WRITE) for path in (self.checkout, self.scratch)]
+        asked = {Right.READ: access.read, Right.WRITE: access.write, Right.HIDE: access.hide}
+        return rules + [
+            Rule(p.resolve(), right) for right in asked for p in asked[right] if self._is_honest(p)
+        ]
+
+    @cached_property
+    def _index_settings(self) -> list[Rule]:
+        return list(index_settings(self._user_home.resolve(), self._private))
+
+    def _is_honest(self, path: Path) -> bool:
+        """A link that an earlier command left in its own folders must not carry a rule out of them."""
+        with suppress(RuntimeError):  # A loop of links.
+            own = (self.checkout, self.scratch)
+            return all(path.resolve().is_relative_to(folder) for folder in own if path.is_relative_to(folder))
+        return False

@@ -40,3 +40,5 @@ def _settings(text: str) -> Iterator[str]:
         if binding.key or binding.error:
             yield binding.original.string.strip()
         yield binding.value or ""
+        if binding.error:  # Such as YAML's `name: value`.
+            yield binding.original.string.partition(": ")[2].strip().strip("\"'")

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from urllib.parse import unquote
+
+from workflow.protocol.events import SandboxKind
 
 _BASICS = r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ"
 _PROXIES = r"(?i:(HTTPS?|ALL|NO|FTP)_PROXY)"
@@ -17,12 +20,12 @@ _INDEXES = (
     r"|YARN_(REGISTRY|NPM_REGISTRY_SERVER)|COREPACK_(NPM_REGISTRY|INTEGRITY_KEYS)"
     r"|CARGO_REGISTRIES_\w+_INDEX|GO(PROXY|NOPROXY|PRIVATE|SUMDB|NOSUMDB|INSECURE)"
 )
-TOOLCHAIN_FOLDERS = (
+_TOOLCHAINS = (
     *("PYENV_ROOT", "NVM_DIR", "RUSTUP_HOME", "GOROOT", "JAVA_HOME", "VOLTA_HOME", "ASDF_DIR"),
     *("ASDF_DATA_DIR", "MISE_DATA_DIR", "RBENV_ROOT", "UV_PYTHON_INSTALL_DIR", "DEVELOPER_DIR", "SDKROOT"),
 )
 _VERSIONS = r"(PYENV|RBENV|ASDF_\w+)_VERSION|RUSTUP_(TOOLCHAIN|AUTO_INSTALL)|GOTOOLCHAIN"
-_DEFAULT = re.compile("|".join([_BASICS, _PROXIES, _CERTIFICATES, _INDEXES, _VERSIONS, *TOOLCHAIN_FOLDERS]))
+_DEFAULT = re.compile("|".join([_BASICS, _PROXIES, _CERTIFICATES, _INDEXES, _VERSIONS, *_TOOLCHAINS]))
 _URL_LOGIN = re.compile(r"://([^/@\s:]*):?([^/\s]*)@")
 
 
@@ -30,6 +33,15 @@ def allowed_environment(source: Mapping[str, str], names: Iterable[str] = ()) ->
     """The part of `source` that is allowed by default, or by one of the policy's `names`."""
     named = set(names)
     return {name: value for name, value in source.items() if name in named or _DEFAULT.fullmatch(name)}
+
+
+def surroundings(kind: SandboxKind, scratch: Path) -> dict[str, str]:
+    """Variables that steer programs away from the user's own settings and temporary folder."""
+    variables = {"GIT_CONFIG_GLOBAL": str(scratch / "gitconfig"), "GIT_TERMINAL_PROMPT": "0"}
+    if kind is SandboxKind.SEATBELT:  # It can deny a folder, but cannot put an empty one in its place.
+        names = ("TMPDIR", "TMPPREFIX", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+        variables |= dict.fromkeys(names, f"{scratch}/")
+    return variables
 
 
 def secrets_in(environment: Mapping[str, str]) -> Iterator[str]:
@@ -43,3 +55,7 @@ def secrets_in(environment: Mapping[str, str]) -> Iterator[str]:
 def logins_in(text: str) -> Iterator[str]:
     for user, password in _URL_LOGIN.findall(text):
         yield from (password or user, unquote(password or user))
+
+
+def without_logins(text: str) -> str:
+    return _URL_LOGIN.sub("://", text)

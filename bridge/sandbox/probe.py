@@ -28,13 +28,18 @@ class Sandbox:
     problem: str = ""
     """Why no sandbox works here. Nothing runs under such a one."""
 
-    def confine(self, command: Command, rules: list[Rule], keychain: bool = False) -> Command:
+    def wrapper(self, rules: list[Rule], keychain: bool = False, inner_sandbox: bool = False) -> list[str]:
         if self.kind is SandboxKind.BUBBLEWRAP:
-            wrapper = bubblewrap.wrapper(self.program, in_order(rules))
-            return replace(command, wrapper=wrapper, own_process_ids=True)
+            return bubblewrap.wrapper(self.program, in_order(rules), inner_sandbox)
         if self.kind is SandboxKind.SEATBELT:
-            return replace(command, wrapper=seatbelt.wrapper(self.program, in_order(rules), keychain))
-        return command
+            return seatbelt.wrapper(self.program, in_order(rules), keychain)
+        return []
+
+    def confine(
+        self, command: Command, rules: list[Rule], keychain: bool = False, inner_sandbox: bool = False
+    ) -> Command:
+        wrapper = self.wrapper(rules, keychain, inner_sandbox)
+        return replace(command, wrapper=wrapper, own_process_ids=self.kind is SandboxKind.BUBBLEWRAP)
 
 
 NO_SANDBOX = Sandbox(SandboxKind.NONE)

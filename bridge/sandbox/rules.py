@@ -1,6 +1,6 @@
 """A view of the file system, said once for every kind of sandbox."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -23,27 +23,22 @@ class Rule:
     path: Path
     right: Right
     source: Path | None = None
-    """Bubblewrap only: what to show at `path` in place of its own content."""
+    """Bubblewrap only. For READ, a file to show in its place. For WRITE, a folder that shows through."""
 
 
-def right_at(path: Path, rules: Iterable[Rule]) -> Right:
-    rights = {rule.path: rule.right for rule in rules}
-    return _right_in(rights, path)
-
-
-def _right_in(rights: dict[Path, Right], path: Path) -> Right:
+def right_in(rights: Mapping[Path, Right], path: Path) -> Right:
     return next((rights[folder] for folder in (path, *path.parents) if folder in rights), Right.READ)
 
 
 def in_order(rules: Iterable[Rule]) -> list[Rule]:
     """Outermost first, without those that change nothing: every mount costs time."""
-    strongest = {rule.path: rule for rule in sorted(rules, key=lambda rule: rule.right)}
+    strongest = {rule.path: rule for rule in sorted(rules, key=lambda rule: (rule.right, bool(rule.source)))}
     rights: dict[Path, Right] = {}
     needed = []
     for rule in sorted(strongest.values(), key=lambda rule: rule.path.parts):
-        around = _right_in(rights, rule.path)
+        around = right_in(rights, rule.path)
         unseen = rule.right is Right.HIDE and around is Right.PRIVATE
-        if rule.source or rule.right is Right.PRIVATE or not (unseen or around is rule.right):
+        if rule.source or not (unseen or around is rule.right) or rule.right is Right.PRIVATE:
             rights[rule.path] = rule.right
             needed.append(rule)
     return needed

@@ -31,11 +31,11 @@ _TEMPLATES = {
 }
 
 
-def wrapper(program: Path, rules: list[Rule], keychain: bool = False) -> list[str]:
+def wrapper(program: Path, rules: list[Rule], keychain: bool) -> list[str]:
     """Paths travel as parameters, so no file name is ever read as profile text."""
     profile = _ALWAYS if keychain else _ALWAYS + _NO_KEYCHAIN
     argv = [str(program)]
-    for number, rule in enumerate(rules):
+    for number, rule in enumerate(rule for rule in rules if not rule.source):
         profile += _TEMPLATES[rule.right].format(f'(subpath (param "PATH_{number}"))')
         argv += ["-D", f"PATH_{number}={rule.path}"]
     return [*argv, "-p", profile]

@@ -93,12 +93,12 @@ class Keeper:
             self.signal = signal.SIGKILL.value
         return not self.ended
 
-    def members(self) -> set[psutil.Process]:
-        """The command's living processes."""
+    def members(self) -> list[psutil.Process]:
+        """The command's living processes, parents first: a script must not go on when its child dies."""
         below = tree.descendants(self._pid)
         if self._contained:
-            return set(below[1:])
-        return {*below, *(p for p in tree.marked(self._pid, self._mark) if p.pid != self._pid)}
+            return below[1:]
+        return below + [p for p in tree.marked(self._pid, self._mark) - {*below} if p.pid != self._pid]
 
     def end(self) -> None:
         """Kill whatever is left, and return once it is gone."""
@@ -110,7 +110,7 @@ class Keeper:
             return
         else:
             self.channel.close()
-            tree.kill(lambda: set(tree.descendants(self._pid)))
+            tree.kill(lambda: tree.descendants(self._pid))
             os.kill(self._pid, signal.SIGKILL)
         self.channel.close()
         os.waitpid(self._pid, 0)

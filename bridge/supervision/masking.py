@@ -7,6 +7,10 @@ from collections.abc import Iterable
 from workflow.protocol import limits
 
 MASK = "[masked]"
+# Settings that half of all .env files hold, and words that logs and paths need.
+_ORDINARY = frozenset(
+    {"localhost", "127.0.0.1", "0.0.0.0", "development", "production", "testing", "default"}
+)
 
 
 class Secrets:
@@ -17,7 +21,7 @@ class Secrets:
 
     def add(self, values: Iterable[str]) -> None:
         """Short values are left alone: masking `1` or `true` would ruin a log and hide nothing."""
-        for value in values:
+        for value in set(values) - _ORDINARY:
             # Agents' transcripts are JSON, and terminals change line ends.
             forms = {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
             for form in {*forms, *map(str.strip, value.splitlines())}:

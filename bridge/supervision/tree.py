@@ -14,7 +14,7 @@ import secrets
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,7 +29,7 @@ _RLIMIT_LOCKS = 10
 _RUN_BITS = 24
 _runs = itertools.count(secrets.randbits(_RUN_BITS))
 
-Members = Callable[[], set[psutil.Process]]
+Members = Callable[[], Collection[psutil.Process]]
 
 
 def _owner_bits(owner: Path) -> int:

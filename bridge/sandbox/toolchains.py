@@ -1,0 +1,66 @@
+"""What the programs on a PATH need to run, where they are installed in a folder that is otherwise hidden."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+_UV_PYTHONS = ".local/share/uv/python"
+# Version managers whose shims find these for themselves, and the files that choose a version.
+IN_HOME = (
+    *(".pyenv", ".nvm", ".rustup", ".volta", ".asdf", ".rbenv", ".sdkman/candidates", "sdk"),
+    *(_UV_PYTHONS, ".local/share/mise", ".local/lib", "Library/Python", ".tool-versions", ".python-version"),
+)
+_SYSTEM = frozenset(map(Path, ("/bin", "/sbin", "/usr/bin", "/usr/sbin")))
+
+
+def uv_pythons(user_home: Path, environment: Mapping[str, str]) -> str:
+    """An ending for PATH. uv installs new Pythons into the cache, and finds the user's own this way."""
+    folder = Path(environment.get("UV_PYTHON_INSTALL_DIR") or user_home / _UV_PYTHONS)
+    return "".join(f"{os.pathsep}{programs}" for programs in sorted(folder.glob("*/bin"), reverse=True))
+
+
+def needed_by(folder: Path) -> tuple[Path, ...]:
+    """For one entry of PATH: itself, its installation, and those of the programs that it links to."""
+    try:
+        return () if folder in _SYSTEM else _scan(folder, folder.stat().st_mtime_ns)
+    except OSError:
+        return ()
+
+
+@lru_cache(maxsize=256)
+def _scan(folder: Path, _changed: int) -> tuple[Path, ...]:
+    needed = {folder, *_installations(folder.resolve())}
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_symlink():
+                with suppress(OSError, RuntimeError):
+                    needed.update(of_program(Path(entry.path)))
+    return tuple(needed)
+
+
+def of_program(program: Path) -> Iterator[Path]:
+    """A program, and the package tree, prefix or virtual environment that it was installed with."""
+    real = program.resolve(strict=True)
+    yield program
+    if trees := [folder for folder in real.parents if folder.name == "node_modules"]:
+        yield trees[-1]
+    else:
+        yield from _installations(real.parent)
+
+
+def _installations(folder: Path) -> Iterator[Path]:
+    prefix = folder.parent
+    is_shared = prefix.name == ".local" or (prefix / ".local").exists()
+    if folder.name == ".bin" and prefix.name == "node_modules":
+        yield prefix
+    elif (
+        folder.name == "bin"
+        and not is_shared
+        and any((prefix / name).is_dir() for name in ("lib", "libexec"))
+    ):
+        yield prefix
+        python = folder / "python"
+        if (prefix / "pyvenv.cfg").exists() and python.exists() and python.resolve().parent != folder:
+            yield from of_program(python)

@@ -1,0 +1,54 @@
+"""Keeping commands off the user's own tree, which PATH and editable installs often point into."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from bridge.sandbox import toolchains
+
+PYTHON_HOOK = Path(__file__).resolve().parent / "python"
+
+
+class UserTree:
+    def __init__(self, tree: Path | None, checkout: Path) -> None:
+        self._tree, self._checkout = tree and tree.resolve(), checkout
+
+    def search_path(self, value: str) -> str:
+        """A list such as PATH, with the tree's folders replaced by the checkout's.
+
+        Relative entries go: they would let a candidate supply the programs that check it.
+        """
+        entries = [Path(entry) for entry in value.split(os.pathsep) if entry.startswith("/")]
+        own = [entry for entry in entries if self._is_source(entry)]
+        ordered = [*(entry for entry in entries if entry not in own), *map(self._moved, own)]
+        return os.pathsep.join(dict.fromkeys(map(str, ordered)))
+
+    def python_variables(self, python_path: str) -> dict[str, str]:
+        if not self._tree:
+            return {}
+        return {
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(PYTHON_HOOK), python_path])),
+            "HEYAIRA_USER_TREE": str(self._tree),
+            "HEYAIRA_CHECKOUT": str(self._checkout),
+        }
+
+    def environments(self, search_path: str) -> Iterator[Path]:
+        """The virtual environments on PATH that lie in the tree. They hold tools, so they stay readable."""
+        for entry in map(Path, search_path.split(os.pathsep)):
+            if self._holds(entry):
+                yield from (
+                    path.resolve() for path in toolchains.needed_by(entry) if self._is_environment(path)
+                )
+
+    def _holds(self, path: Path) -> bool:
+        return bool(self._tree and path.resolve().is_relative_to(self._tree))
+
+    def _is_environment(self, prefix: Path) -> bool:
+        marks = (prefix / "pyvenv.cfg", prefix / "conda-meta")
+        return self._holds(prefix) and prefix.resolve() != self._tree and any(map(Path.exists, marks))
+
+    def _is_source(self, entry: Path) -> bool:
+        return self._holds(entry) and not self._is_environment(entry.parent)
+
+    def _moved(self, entry: Path) -> Path:
+        return self._checkout / entry.resolve().relative_to(self._tree or "/")

@@ -1,0 +1,76 @@
+import subprocess
+import sys
+
+import pytest
+
+from bridge.sandbox import caches
+from tests.bridge.sandbox.machine import output_of, write
+from workflow.protocol.phases import Purpose
+
+PLANT = 'mkdir -p "$UV_CACHE_DIR"; echo {0} >> "$UV_CACHE_DIR/package"; touch "$UV_CACHE_DIR/{0}"'.format
+LOOK = 'cd "$UV_CACHE_DIR"; ls; cat package'
+
+SETUPTOOLS_FINDER = """
+import sys
+from importlib.machinery import PathFinder
+MAPPING = {{"shop": "{0}/src/shop"}}
+class Finder:
+    def find_spec(name, path=None, target=None):
+        return PathFinder.find_spec(name, [MAPPING[name].rpartition("/")[0]]) if name in MAPPING else None
+sys.meta_path.append(Finder)
+"""
+
+
+@pytest.mark.parametrize("overlay", [True, False])
+def test_only_setup_at_the_base_warms_the_cache_of_verification(machine, monkeypatch, overlay):
+    if not overlay:
+        monkeypatch.setattr(caches, "_can_overlay", lambda *_: False)
+    first, correction = machine.confine(), machine.confine()
+    first.setup(PLANT("base"), at_base=True)
+    assert output_of(first, f"{PLANT('worker')}; {LOOK}") == "base\npackage\nworker\nbase\nworker\n"
+    correction.setup(PLANT("correction"), at_base=False)
+    verification = machine.confine(purpose=Purpose.VERIFY)
+    verification.setup(PLANT("candidate"), at_base=False)
+    assert (
+        output_of(verification, f'{PLANT("check")}; cat "$UV_CACHE_DIR/package"')
+        == "base\ncandidate\ncheck\n"
+    )
+    assert output_of(machine.confine(purpose=Purpose.VERIFY), LOOK) == "base\npackage\nbase\n"
+    assert output_of(machine.confine(), LOOK) == "correction\npackage\ncorrection\n"
+
+
+@pytest.mark.parametrize("style", ["path", "finder"])
+def test_checks_import_the_candidate_with_the_users_editable_environment(any_machine, style):
+    tree = any_machine.repository
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tree / ".venv"], check=True)
+    packages = next(tree.glob(".venv/lib/*/site-packages"))
+    installs = {
+        "path": {"shop.pth": f"{tree}/src\n"},
+        "finder": {
+            "shop.pth": "import __editable___shop",
+            "__editable___shop.py": SETUPTOOLS_FINDER.format(tree),
+        },
+    }
+    write(packages, {**installs[style], "runner.py": "import shop; print(shop.OWNER)"})
+    write(
+        tree,
+        {"src/shop/__init__.py": "OWNER = 'user'", "src/deleted.py": "", "bin/tool": "#!/bin/sh\necho user"},
+    )
+    write(tree, {".venv/bin/runner": f"#!{tree}/.venv/bin/python\nimport runner"})
+    candidate = {
+        "src/shop/__init__.py": "OWNER = 'candidate'",
+        "src/runner.py": "print('shadowed')",
+        "bin/tool": "#!/bin/sh\necho candidate",
+        "bin/runner": "#!/bin/sh\necho shadowed",
+    }
+    confinement = any_machine.confine(
+        candidate, shell={"PATH": f"bin:{tree}/bin:{tree}/.venv/bin:/usr/bin:/bin"}
+    )
+    script = "runner; tool; python -c 'import deleted' 2>/dev/null || echo gone"
+    assert output_of(confinement, script) == "candidate\ncandidate\ngone\n"
+
+
+def test_programs_that_setup_installs_are_on_path_but_committed_ones_are_not(machine):
+    confinement = machine.confine({".venv/bin/ls": "#!/bin/sh\necho shadowed"})
+    confinement.setup("mkdir -p node_modules/.bin; ln -s /bin/echo node_modules/.bin/jest", at_base=False)
+    assert output_of(confinement, "jest ran; ls; cat node_modules/.gitignore") == "ran\nnode_modules\n*\n"
