@@ -101,7 +101,9 @@ class Client:
         """The response, unread. Raises the server's refusal, or what the network raised."""
         if not (self.token.isascii() and self.token.isprintable()):
             raise NotAuthenticated("The token holds characters that no token has. Copy it again.")
-        data = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        data = (
+            None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
+        )
         if data and len(data) > limits.REQUEST_BYTES:
             raise TooLarge(f"The request is past the limit REQUEST_BYTES ({limits.REQUEST_BYTES} bytes).")
         headers |= {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}

@@ -29,7 +29,7 @@ def translated(arguments: Sequence[str]) -> Iterator[None]:
     as_json = "--json" in arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         yield
     except click.exceptions.NoArgsIsHelpError as error:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,42 +40,49 @@ class McpClient:
     def _is_toml(self) -> bool:
         return self.name.endswith(".toml")
 
-    def read(self) -> Any:
-        """The present configuration. One that could not be written back whole is refused."""
-        try:
-            text = self.file.read_bytes().decode("utf-8-sig") if self.file.exists() else ""
-            document = tomlkit.parse(text) if self._is_toml else json.loads(text.strip() or "{}")
-            section = document
-            for key in (self._keys[0], SERVER, self._keys[1], None):
-                if not isinstance(section, dict):
-                    raise ValueError("its servers are not laid out as the client expects")
-                section = section.get(key or "", {})
-        except (ValueError, tomlkit.exceptions.TOMLKitError) as error:
-            raise BadInput(
-                f"{self.file} was left as it is: {error}. Mend it, or use --print and add the entry by hand."
-            ) from None
-        return document
+    def entry(self, url: str, token: str) -> str:
+        return self._with_server("", url, token)
 
-    def with_server(self, document: Any, url: str, token: str) -> str:
-        servers, headers = self._keys
-        if servers not in document:
-            document[servers] = tomlkit.table(is_super_table=True) if self._is_toml else {}
-        kept = dict(document[servers].get(SERVER, {}))
-        authorised = dict(kept.get(headers, {})) | {"Authorization": f"Bearer {token}"}
-        entry = self.extra | {key: value for key, value in kept.items() if key not in _REPLACED}
-        document[servers][SERVER] = entry | {"url": url, headers: authorised}
-        if self._is_toml:
-            return tomlkit.dumps(document)
-        # JavaScript writes half of a surrogate pair as an escape, and must get it back as one.
-        return (
-            json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace").decode()
-            + "\n"
-        )
+    def edited(self, url: str, token: str) -> str:
+        """The file with the server in it. One that could not be written back whole is refused."""
+        try:
+            present = self.file.read_bytes().decode("utf-8-sig") if self.file.exists() else ""
+            return self._with_server(present, url, token)
+        except ValueError as error:
+            raise BadInput(
+                f"{self.file} was left as it is: {error}. Use --print, and add the entry by hand."
+            ) from None
 
     def add(self, url: str, token: str) -> None:
-        text = self.with_server(self.read(), url, token)
+        text = self.edited(url, token)
         self.file.parent.mkdir(parents=True, exist_ok=True)
         write_privately(self.file, text)
+
+    def _with_server(self, text: str, url: str, token: str) -> str:
+        wanted = tomllib.loads(text) if self._is_toml else json.loads(text.strip() or "{}")
+        servers_key, headers_key = self._keys
+        servers = _section(wanted, servers_key)
+        _section(_section(servers, SERVER), headers_key)["Authorization"] = f"Bearer {token}"
+        kept = {key: value for key, value in servers[SERVER].items() if key not in _REPLACED}
+        servers[SERVER] = self.extra | kept | {"url": url}
+        if not self._is_toml:
+            # JavaScript writes half of a surrogate pair as an escape, and must get it back as one.
+            return (
+                json.dumps(wanted, indent=2, ensure_ascii=False).encode(errors="backslashreplace").decode()
+                + "\n"
+            )
+        document: Any = tomlkit.parse(text)
+        document.setdefault(servers_key, tomlkit.table(is_super_table=True))[SERVER] = servers[SERVER]
+        # After dotted keys, a new table would swallow the settings that follow it.
+        if tomllib.loads(text := tomlkit.dumps(document)) != wanted:
+            raise ValueError("a new table would change the meaning of its other keys")
+        return text
+
+
+def _section(holder: object, key: str) -> Json:
+    if isinstance(holder, dict) and isinstance(section := holder.setdefault(key, {}), dict):
+        return section
+    raise ValueError("its servers are not laid out as the client expects")
 
 
 CONFIGURED = {

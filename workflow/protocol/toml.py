@@ -1,5 +1,6 @@
 """The one reader of task, plan and policy files, however an editor saved them."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -27,10 +28,14 @@ def read_text(path: Path) -> str:
 
 
 def read_table(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except ValueError as error:
-        raise BadInput(f"{path}: not valid TOML: {error}.") from None
+        # Quoted as Python would, which shows what an editor hides, such as a no-break space.
+        place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+        line = ": " + repr(text.split("\n")[int(place[1]) - 1][:80]) if place else "."
+        raise BadInput(f"{path}: not valid TOML: {error}{line}") from None
     except RecursionError:
         raise BadInput(f"{path}: not valid TOML: nested too deeply.") from None
 

@@ -41,14 +41,14 @@ def connect(name: str, only_print: bool, public_url: str | None, project: str | 
 
 def _configure(target: McpClient, only_print: bool, project: str | None, as_json: bool) -> None:
     if not only_print:
-        target.read()  # Before a token exists that nobody would hold.
+        target.edited("", "")  # A trial, before a token exists that nobody would hold.
     if uses_embedded_stack():
         control.up(Home.current(), announce=tell)
     client = Client.configured()
     created = client.post("tokens", {"name": target.title, "project": project})
     url, entry = f"{client.url}/mcp", None
     if only_print:
-        entry = target.with_server({}, url, created["token"])
+        entry = target.entry(url, created["token"])
     else:
         target.add(url, created["token"])
     if as_json:

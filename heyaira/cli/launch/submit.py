@@ -18,7 +18,7 @@ from heyaira.cli.launch.place import Place
 from heyaira.cli.output import Json, one_line, styled, tell
 from heyaira.cli.repository import Repository
 from workflow.protocol.contract import DEFAULT
-from workflow.protocol.errors import BadInput, Forbidden
+from workflow.protocol.errors import BadInput, Forbidden, NotFound
 from workflow.protocol.requests import CreatePlan, CreateTask
 from workflow.protocol.schema import parse
 
@@ -51,9 +51,13 @@ class Submission:
             return [self._shared]
         return [self._shared | (task.get("dispatch") or {}) for task in self._tasks]
 
+    @property
+    def _parents(self) -> list[int]:
+        return sorted({parent for each in self._dispatches for parent in each.get("after", ())})
+
     def send(self) -> tuple[Client, Json]:
         client, project = self._place.connect(), self._request["project"]
-        for parent in {parent for each in self._dispatches for parent in each.get("after", ())}:
+        for parent in self._parents:
             client.get(f"tasks/{parent}", patient=True)
         with self._admitted(client) as placed:
             for agent in self.crew.agents:
@@ -101,8 +105,10 @@ class Submission:
         parse(Settings, {"copy": copy, "env": options.env})
         if missing := [path for path in copy if not (repository.root / path).exists()]:
             raise BadInput(f"--copy: {repository.root / missing[0]} does not exist.", field="copy")
-        if not self._place.home.client.exists() and not self._place.home.node.exists():
-            self._runtimes_of({})  # No server has ever run here, so no profile can explain a name.
+        if not self._place.home.node.exists():  # No server has run here yet: it has no profile and no task.
+            self._runtimes_of({})
+            if self._parents:
+                raise NotFound(f"There is no task {self._parents[0]}.", field="after")
         return Allowance(
             repository.root,
             commands=[agent.command for agent in self.crew.agents if agent.command],
