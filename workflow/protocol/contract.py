@@ -1,7 +1,7 @@
 """The contract: all that a dispatch froze."""
 
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -112,6 +112,11 @@ class Contract(Schema):
     @property
     def digest(self) -> str:
         return digest_of(self.as_json())
+
+    def asks_the_same(self, other: "Contract") -> bool:
+        """Whether a verdict under one would hold under the other."""
+        aside: dict[str, Any] = {"revision": True, "task_version": True, "limits": {"max_work_attempts"}}
+        return self.model_dump(exclude=aside) == other.model_dump(exclude=aside)
 
     def criteria_of(self, kind: CriterionKind) -> list[Criterion]:
         return [criterion for criterion in self.criteria if criterion.kind is kind]

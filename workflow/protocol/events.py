@@ -44,6 +44,10 @@ class RunFacts(Schema):
     failure: Failure | None = None
     """A refusal from the provider's own error channel, an error result, or why the Bridge stopped the run."""
 
+    @property
+    def clean(self) -> bool:
+        return self.exit_code == 0 and self.signal is None and self.failure is None
+
 
 class KeptWork(Schema):
     """One look at a work attempt's checkout, stored under the attempt's own ref."""

@@ -94,7 +94,7 @@ _LOG = "Read `heyaira logs {id}`"
 
 REMEDIES = {
     Reason.ATTEMPTS_EXHAUSTED: (
-        "Allow more attempts with `heyaira retry {id} --attempts {more}`, "
+        "Allow more attempts with `heyaira retry {id} --attempts 2`, "
         "or finish by hand with `heyaira checkout {id}`."
     ),
     Reason.NO_CHANGE: "Tell the agent what is missing: `heyaira retry {id} --note TEXT`.",
@@ -112,7 +112,10 @@ REMEDIES = {
     Reason.PREPARATION_FAILED: f"{_LOG}, mend the setup or the base, then {_RETRY}.",
     Reason.MISSING_TOOL: f"Install the program on the node, then {_RETRY}.",
     Reason.MISSING_MCP: f"Mend the MCP server in the node's bridge.toml, then {_RETRY}.",
-    Reason.MISSING_EVIDENCE: f"Mend the cause, then {_RETRY}; or change the criteria with {_REVISE}.",
+    Reason.MISSING_EVIDENCE: (
+        f"Verify again with {_RETRY}, send it back to the worker by adding `--note TEXT`, "
+        f"or change the criteria with {_REVISE}."
+    ),
     Reason.VERIFIER_FAILED: f"{_LOG}, then verify the same commit again with {_RETRY}.",
     Reason.INVALID_VERDICT: f"Verify the same commit again with {_RETRY}.",
     Reason.CANDIDATE_MODIFIED: f"Verify the same commit again with {_RETRY}.",

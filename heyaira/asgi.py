@@ -1,0 +1,42 @@
+"""One ASGI app: MCP and the routes that wait on the event loop, and Django in a pool of threads."""
+
+from a2wsgi import WSGIMiddleware
+from django.core.wsgi import get_wsgi_application
+from django.db import connection
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.types import ASGIApp
+
+# Fewer than the connection pool holds, so that waits and MCP calls always get one too.
+_DJANGO_THREADS = 10
+
+
+def create_app() -> ASGIApp:
+    django = get_wsgi_application()
+
+    from workflow.api import waiting
+    from workflow.api.errors import error_response
+    from workflow.api.gate import Gate
+    from workflow.live import in_thread, listening
+    from workflow.mcp.endpoint import McpEndpoint
+    from workflow.protocol.errors import HeyAiraError
+
+    async def health(request: Request) -> Response:
+        await in_thread(lambda: connection.ensure_connection())
+        return JSONResponse({"status": "ok"})
+
+    async def refuse(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HeyAiraError)
+        return error_response(error)
+
+    routes = [
+        *waiting.routes,
+        Route("/mcp", McpEndpoint()),
+        Route("/healthz", health),
+        Mount("", WSGIMiddleware(django, workers=_DJANGO_THREADS)),  # type: ignore[arg-type]
+    ]
+    return Gate(
+        Starlette(routes=routes, exception_handlers={HeyAiraError: refuse}, lifespan=lambda _: listening())
+    )

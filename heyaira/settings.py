@@ -1,0 +1,105 @@
+"""Django's settings. Every variable read here starts with HEYAIRA_, so a user's own are never picked up."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+
+from workflow.protocol import limits
+
+env = environ.FileAwareEnv()
+env.prefix = "HEYAIRA_"
+
+# Empty defaults let tools import this module; `heyaira.server` refuses to start without the values.
+SECRET_KEY = env.str("SECRET_KEY", "")
+HEYAIRA_REDIS_URL = env.str("REDIS_URL", "")
+HEYAIRA_SIGNING_KEY_FILE = env.str("SIGNING_KEY_FILE", "")
+HEYAIRA_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
+HEYAIRA_LOCAL_URL = env.str("LOCAL_URL", "http://127.0.0.1:8000")
+HEYAIRA_NODE_REDIS_URL = env.str("NODE_REDIS_URL", "")
+HEYAIRA_LEASE_SECONDS = env.int("LEASE_SECONDS", 300)
+HEYAIRA_LOG_RETENTION_DAYS = env.int("LOG_RETENTION_DAYS", 30)
+# Networks that webhooks and client metadata may reach although they are private.
+HEYAIRA_PRIVATE_TARGETS = env.list("PRIVATE_TARGETS", default=[])
+
+DATABASES = {"default": env.db("DATABASE_URL", default="postgres:///heyaira")}
+DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
+    "min_size": 1,
+    "max_size": 16,
+    "max_idle": 60,
+    "timeout": 10,
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "pgtrigger",
+    "workflow",
+    "heyaira",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+
+ROOT_URLCONF = "heyaira.urls"
+APPEND_SLASH = True
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.NODE_REQUEST_BYTES
+
+_public = urlsplit(HEYAIRA_PUBLIC_URL)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [_public.hostname])]
+ALLOWED_HOSTS += env.list("ALLOWED_HOSTS", default=[])
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if HEYAIRA_PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+
+# The wheel carries the templates inside this package; a checkout has them at its top.
+_PACKAGE = Path(__file__).resolve().parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_PACKAGE / "templates", _PACKAGE.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "UNAUTHENTICATED_USER": None,
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"workflow": {"level": "INFO"}, "django.request": {"level": "ERROR"}},
+}

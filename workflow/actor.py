@@ -1,0 +1,59 @@
+"""Who is calling, and the one place that decides what they may do."""
+
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+
+from workflow.models import Membership, Project
+from workflow.protocol.access import Role
+from workflow.protocol.errors import BadInput, Forbidden, NotFound
+
+
+@dataclass(frozen=True)
+class Actor:
+    user: User
+    roles: dict[int, tuple[Project, Role]]
+    credential: str
+    """Tells one token or session from another, for rate limits."""
+    ceiling: Role = Role.OWNER
+    only_project: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        user: User,
+        credential: str = "session",
+        ceiling: Role = Role.OWNER,
+        only_project: int | None = None,
+    ) -> "Actor":
+        memberships = Membership.objects.filter(user=user).select_related("project")
+        roles = {
+            member.project_id: (member.project, min(Role(member.role), ceiling, key=lambda role: role.rank))
+            for member in memberships
+            if user.is_active and only_project in (None, member.project_id)
+        }
+        return cls(user, roles, credential, ceiling, only_project)
+
+    @property
+    def name(self) -> str:
+        return self.user.username
+
+    @property
+    def projects(self) -> list[Project]:
+        return sorted((project for project, _ in self.roles.values()), key=lambda project: project.name)
+
+    def require(self, project_id: int, needed: Role) -> None:
+        project, role = self.roles[project_id]
+        if role.rank < needed.rank:
+            raise Forbidden(f"This needs the {needed} role in project '{project}'; you act as {role}.")
+
+    def project(self, name: str | None, needed: Role = Role.VIEWER) -> Project:
+        """The project of that name, or the caller's only one."""
+        matches = [project for project in self.projects if name in (None, project.name)]
+        yours = ", ".join(project.name for project in self.projects) or "none"
+        if not matches:
+            raise NotFound(f"You are in no such project. Yours: {yours}.", field="project")
+        if len(matches) > 1:
+            raise BadInput(f"Name a project: {yours}.", field="project")
+        self.require(matches[0].pk, needed)
+        return matches[0]

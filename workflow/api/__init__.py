@@ -1,0 +1,3 @@
+"""REST, under /api/v1/. Calls that answer at once are DRF views; those that wait are Starlette routes."""
+
+PREFIX = "api/v1/"

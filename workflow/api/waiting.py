@@ -1,0 +1,87 @@
+"""The routes that stay open: waits, long polls and the task stream. None holds a thread meanwhile."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import partial
+
+from sse_starlette import EventSourceResponse, ServerSentEvent
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from workflow.actor import Actor
+from workflow.api import PREFIX
+from workflow.api.arguments import arguments_of, json_object
+from workflow.authentication import authenticate, authenticate_node, require_protocol
+from workflow.live import in_thread, read_until, subscription
+from workflow.operations import OPERATIONS, Operation
+from workflow.operations.perform import perform
+from workflow.protocol import limits
+from workflow.protocol.errors import HeyAiraError
+from workflow.protocol.node import PROTOCOL_HEADER, Heartbeat, Owed
+from workflow.protocol.requests import ReadPage
+from workflow.protocol.schema import Schema, parse
+from workflow.protocol.views import HistoryPage
+from workflow.selectors.records import history_page
+from workflow.selectors.tasks import visible_task
+from workflow.services.heartbeat import heartbeat
+
+
+def _reply(result: Schema) -> Response:
+    return Response(result.model_dump_json(), media_type="application/json")
+
+
+async def _held_operation(operation: Operation, request: Request) -> Response:
+    actor = await in_thread(authenticate, request.headers.get("Authorization"))
+    return _reply(await perform(operation, actor, arguments_of(request.path_params, request.query_params)))
+
+
+async def _heartbeat(request: Request) -> Response:
+    header = request.headers.get("Authorization")
+    node = await in_thread(authenticate_node, header)
+    require_protocol(request.headers.get(PROTOCOL_HEADER))
+    beat = parse(Heartbeat, json_object(await request.body()))
+    if not beat.wait:
+        return _reply(await in_thread(heartbeat, node, beat))
+
+    def is_news(owed: Owed) -> bool:
+        return bool(owed.offers or owed.stops or owed.jobs)
+
+    # Each look authenticates anew, so that a revoked node learns of it at once.
+    look = partial(in_thread, lambda: heartbeat(authenticate_node(header), beat))
+    return _reply(await read_until(look, is_news, f"node:{node.pk}", beat.wait))
+
+
+async def _stream(request: Request) -> Response:
+    header = request.headers.get("Authorization")
+    actor = await in_thread(authenticate, header)
+    start = {"cursor": request.headers.get("Last-Event-ID") or 0, "limit": limits.PAGE_ROWS}
+    given = parse(ReadPage, arguments_of(request.path_params, start))
+    await in_thread(visible_task, actor, given.task_id)
+    return EventSourceResponse(_history_until_rest(header, given))
+
+
+async def _history_until_rest(header: str | None, given: ReadPage) -> AsyncIterator[ServerSentEvent]:
+    # A lost token or database ends the stream; the client resumes it from its last id.
+    with subscription(f"task:{given.task_id}") as woken, suppress(HeyAiraError):
+        while True:
+            woken.clear()
+            at_rest, page = await in_thread(lambda g: _news(authenticate(header), g), given)
+            for entry in page.entries:
+                yield ServerSentEvent(entry.model_dump_json(), id=str(entry.sequence))
+                given = given.model_copy(update={"cursor": entry.sequence})
+            if page.next is None and (page.entries[-1].at_rest if page.entries else at_rest):
+                return
+            if page.next is None:
+                await woken.wait()
+
+
+def _news(actor: Actor, given: ReadPage) -> tuple[bool, HistoryPage]:
+    return visible_task(actor, given.task_id).at_rest, history_page(actor, given)
+
+
+routes = [
+    Route(f"/{PREFIX}node/heartbeat", _heartbeat, methods=["POST"]),
+    Route(f"/{PREFIX}tasks/{{task_id}}/stream", _stream),
+    *(Route(f"/{PREFIX}{op.path}", partial(_held_operation, op)) for op in OPERATIONS.values() if op.hold),
+]

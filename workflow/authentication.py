@@ -1,0 +1,64 @@
+"""From an Authorization header to an actor or a node."""
+
+import time
+
+from django.core.cache import cache
+from django.db.models import Q
+
+from workflow.actor import Actor
+from workflow.credentials import hashed
+from workflow.models import ApiToken, Node
+from workflow.models.rules import Clock
+from workflow.protocol import limits
+from workflow.protocol.access import Role
+from workflow.protocol.errors import Conflict, NotAuthenticated, RateLimited
+from workflow.protocol.node import PROTOCOL_VERSION
+
+
+def authenticate(header: str | None) -> Actor:
+    unexpired = Q(expires_at=None) | Q(expires_at__gt=Clock())
+    tokens = ApiToken.objects.filter(unexpired, secret_hash=hashed(_bearer(header)), user__is_active=True)
+    token = tokens.select_related("user").first()
+    if token is None:
+        raise NotAuthenticated(
+            "This token is unknown, expired or revoked. Make one with `heyaira token create`."
+        )
+    actor = Actor.of(token.user, f"token:{token.pk}", Role(token.role), token.project_id)
+    _count_request(actor.credential)
+    return actor
+
+
+def authenticate_node(header: str | None) -> Node:
+    node = Node.objects.filter(token_hash=hashed(_bearer(header)), revoked_at=None).first()
+    if node is None:
+        raise NotAuthenticated(
+            "This node is unknown or was revoked. Enrol it again with `heyaira bridge enroll`."
+        )
+    return node
+
+
+def require_protocol(version: str | None) -> None:
+    if version != str(PROTOCOL_VERSION):
+        message = (
+            f"This server speaks node protocol {PROTOCOL_VERSION}, and the Bridge speaks "
+            f"{(version or 'none')[:20]}. Install the same HeyAira version on both."
+        )
+        raise Conflict(message, code="protocol_mismatch")
+
+
+def _bearer(header: str | None) -> str:
+    scheme, _, secret = (header or "").partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise NotAuthenticated(
+            "No token. Send `Authorization: Bearer TOKEN`; `heyaira token create` makes one."
+        )
+    return secret.strip()
+
+
+def _count_request(credential: str) -> None:
+    """Each web process counts for itself."""
+    key = f"requests:{credential}:{int(time.time() // 60)}"
+    cache.add(key, 0, timeout=120)
+    if cache.incr(key) > limits.REQUESTS_PER_MINUTE:
+        message = f"Past the limit REQUESTS_PER_MINUTE ({limits.REQUESTS_PER_MINUTE}). Try again in a minute."
+        raise RateLimited(message)

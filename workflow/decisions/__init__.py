@@ -1,0 +1,1 @@
+"""Pure functions: facts and contract in, outcome and next step out."""

@@ -1,0 +1,47 @@
+"""Messages that only say "look": each follows a commit and carries an id. Losing one costs time alone."""
+
+import logging
+from enum import StrEnum
+from functools import partial
+from uuid import UUID
+
+from celery import current_app
+from django.db import connection, transaction
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from workflow.protocol.node import Bell, queue_of
+
+logger = logging.getLogger(__name__)
+
+CHANNEL = "heyaira"
+SERVER_QUEUE = "heyaira"
+
+
+class ServerJob(StrEnum):
+    SETTLE = "workflow.settle"
+    ADVANCE_DEPENDENTS = "workflow.advance_dependents"
+    RING_OFFER = "workflow.ring_offer"
+    DELIVER = "workflow.deliver"
+
+
+def notify(*topics: str) -> None:
+    """Wake the web processes' waiters on these topics. Postgres sends it with the commit."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_notify(%s, %s)", [CHANNEL, " ".join(topics)])
+
+
+def ring_node(node_id: UUID, bell: Bell, subject: UUID) -> None:
+    notify(f"node:{node_id}")
+    transaction.on_commit(partial(_send, bell, str(subject), queue_of(node_id), None))
+
+
+def ring_worker(job: ServerJob, subject: UUID | int, after_seconds: float | None = None) -> None:
+    transaction.on_commit(partial(_send, job, str(subject), SERVER_QUEUE, after_seconds))
+
+
+def _send(name: StrEnum, subject: str, queue: str, countdown: float | None) -> None:
+    try:
+        current_app.send_task(name.value, [subject], queue=queue, countdown=countdown, ignore_result=True)
+    except (OperationalError, RedisError) as error:
+        logger.warning("Could not send %s for %s; the sweep covers it: %s", name, subject, error)

@@ -1,0 +1,102 @@
+"""Waiting in a web process without holding a thread: one LISTEN connection wakes every waiter.
+
+Topics: `task:ID` (a history entry), `rest:ID` (one with the task at rest), `log:ID` (output, or rest),
+`project:ID` (a history entry of any of its tasks), `node:ID` (something is owed) and `nodes`.
+"""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import ParamSpec, TypeVar
+
+import psycopg
+from django.db import OperationalError, connection, connections
+from starlette.concurrency import run_in_threadpool
+
+from workflow.doorbells import CHANNEL
+from workflow.protocol.errors import Unavailable
+
+logger = logging.getLogger(__name__)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_waiters: dict[str, set[asyncio.Event]] = defaultdict(set)
+
+
+def database_away() -> Unavailable:
+    return Unavailable("The server cannot reach its database just now. Try again in a moment.")
+
+
+async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run code that uses the ORM, and give its connection back to the pool."""
+
+    def call() -> T:
+        try:
+            return function(*args, **kwargs)
+        except OperationalError as error:
+            raise database_away() from error
+        finally:
+            connection.close()
+
+    return await run_in_threadpool(call)
+
+
+@contextmanager
+def subscription(*topics: str) -> Iterator[asyncio.Event]:
+    """An event that is set at each notification. Subscribe first, then read, and nothing is missed."""
+    woken = asyncio.Event()
+    for topic in topics:
+        _waiters[topic].add(woken)
+    try:
+        yield woken
+    finally:
+        for topic in topics:
+            _waiters[topic].discard(woken)
+            if not _waiters[topic]:
+                del _waiters[topic]
+
+
+async def read_until(
+    read: Callable[[], Awaitable[T]], enough: Callable[[T], bool], topic: str, seconds: float
+) -> T:
+    """Read again at each notification until there is enough, or once more when the time is up."""
+    loop = asyncio.get_running_loop()
+    deadline = loop.time() + seconds
+    with subscription(topic) as woken:
+        while not enough(result := await read()) and loop.time() < deadline:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), deadline - loop.time() + 0.002)
+            woken.clear()
+    return result
+
+
+@asynccontextmanager
+async def listening() -> AsyncIterator[None]:
+    listener = asyncio.create_task(_listen())
+    try:
+        yield
+    finally:
+        listener.cancel()
+
+
+async def _listen() -> None:
+    parameters = connections["default"].get_connection_params()
+    parameters = {key: value for key, value in parameters.items() if key not in ("cursor_factory", "context")}
+    while True:
+        try:
+            async with await psycopg.AsyncConnection.connect(**parameters, autocommit=True) as database:
+                await database.execute(f"LISTEN {CHANNEL}")
+                _wake(list(_waiters))  # Anything may have happened while nobody listened.
+                async for notification in database.notifies():
+                    _wake(notification.payload.split())
+        except psycopg.Error as error:
+            logger.warning("Not listening to Postgres: %s", error)
+            await asyncio.sleep(0.5)
+
+
+def _wake(topics: list[str]) -> None:
+    for topic in topics:
+        for woken in _waiters.get(topic, ()):
+            woken.set()

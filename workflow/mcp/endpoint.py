@@ -1,0 +1,41 @@
+"""Authenticates, then hands over to the SDK."""
+
+import asyncio
+from importlib import import_module
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from workflow.authentication import authenticate
+from workflow.live import in_thread
+
+
+class McpEndpoint:
+    """The SDK takes a second and tens of megabytes to load, so that waits for the first MCP caller."""
+
+    def __init__(self) -> None:
+        self._serving: asyncio.Task[None] | None = None
+        self._ready = asyncio.Event()
+        self._app: ASGIApp | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        request.state.actor = await in_thread(authenticate, request.headers.get("Authorization"))
+        self._serving = self._serving or asyncio.create_task(self._serve())
+        await self._ready.wait()
+        if self._app is None:
+            await self._serving  # Raises whatever kept it from starting.
+        else:
+            await self._app(scope, receive, send)
+
+    async def _serve(self) -> None:
+        try:
+            tools = await run_in_threadpool(import_module, "workflow.mcp.tools")
+            sessions = tools.session_manager()
+            async with sessions.run():
+                self._app = sessions.handle_request
+                self._ready.set()
+                await asyncio.Future()
+        finally:
+            self._ready.set()

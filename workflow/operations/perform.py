@@ -1,0 +1,18 @@
+"""Running an operation from the event loop, with its wait if it has one."""
+
+from workflow.actor import Actor
+from workflow.live import in_thread, read_until
+from workflow.operations.registry import Operation
+from workflow.protocol.requests import OnTask
+from workflow.protocol.schema import Schema, parse
+
+
+async def perform(operation: Operation, actor: Actor, arguments: object) -> Schema:
+    given, hold = parse(operation.input, arguments), operation.hold
+    if hold is None:
+        return await in_thread(operation.run, actor, given)
+    assert isinstance(given, OnTask)
+    topic = f"{hold.topic}:{given.task_id}"
+    return await read_until(
+        lambda: in_thread(operation.run, actor, given), hold.enough, topic, hold.seconds(given)
+    )

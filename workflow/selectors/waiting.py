@@ -1,0 +1,46 @@
+"""What a dispatched task waits on, in words."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from workflow.models import AccountPause, Task
+from workflow.protocol.phases import Phase
+from workflow.selectors.nodes import is_online
+
+
+def waiting_on(tasks: Sequence[Task]) -> dict[int, list[str]]:
+    """At most two queries, however many tasks."""
+    reasons: dict[int, list[str]] = defaultdict(list)
+    waiting = [task for task in tasks if task.waiting]
+    if waiting:
+        edges = Task.parents.through.objects.filter(from_task__in=waiting).exclude(to_task__phase=Phase.DONE)
+        for child, parent, phase in edges.order_by("to_task").values_list(
+            "from_task", "to_task", "to_task__phase"
+        ):
+            reasons[child].append(f"task {parent} to be accepted (it is {phase})")
+    for task in waiting:
+        reasons.setdefault(task.pk, [_the_node(task, "to pin the base commit")])
+
+    offered = [(task, a) for task in tasks if (a := task.active_attempt) and a.claimed_at is None]
+    if not offered:
+        return reasons
+    now = timezone.now()
+    pauses = {(p.node_id, p.runtime, p.account): p.until for p in AccountPause.objects.filter(until__gt=now)}
+    for task, attempt in offered:
+        if until := pauses.get((attempt.node_id, attempt.runtime or "", attempt.account or "")):
+            reason = (
+                f"the quota of {attempt.runtime} account '{attempt.account}' to reset at {until:%F %R} UTC"
+            )
+        elif attempt.automatic_retries and attempt.due_at > now:
+            reason = f"an automatic retry at {attempt.due_at:%T} UTC"
+        else:
+            reason = _the_node(task, "to have a free slot")
+        reasons[task.pk] = [reason]
+    return reasons
+
+
+def _the_node(task: Task, to_do: str) -> str:
+    assert task.node
+    return f"node '{task.node}' {to_do if is_online(task.node) else 'to come online'}"

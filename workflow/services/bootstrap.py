@@ -1,0 +1,36 @@
+"""The embedded stack's first user, project and node."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from workflow.credentials import new_secret
+from workflow.models import ApiToken, Membership, Node, Project
+from workflow.protocol.access import Role
+from workflow.protocol.contract import DEFAULT
+from workflow.protocol.node import NodeCredentials
+from workflow.services.locks import lock_name
+from workflow.services.nodes import issue_credentials
+
+_LOCAL = "local"
+
+
+@transaction.atomic
+def set_up_local() -> tuple[str, NodeCredentials]:
+    """Makes what is missing, and replaces the secrets: the owner's token and the local node's credentials."""
+    lock_name(_LOCAL)
+    owner, new = User.objects.get_or_create(
+        username="owner", defaults={"is_staff": True, "is_superuser": True}
+    )
+    if new:
+        owner.set_unusable_password()
+        owner.save()
+    project, _ = Project.objects.get_or_create(name=DEFAULT)
+    Membership.objects.get_or_create(user=owner, project=project, defaults={"role": Role.OWNER})
+
+    token, secret_hash = new_secret("hat")
+    ApiToken.objects.update_or_create(
+        user=owner, name=_LOCAL, expires_at=None, defaults={"secret_hash": secret_hash, "role": Role.OWNER}
+    )
+    node, _ = Node.objects.get_or_create(name=_LOCAL, revoked_at=None)
+    node.projects.add(project)
+    return token, issue_credentials(node, same_machine=True)

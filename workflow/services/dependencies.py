@@ -1,0 +1,61 @@
+"""Parents and dependents. The caller of anything but `advance` holds the project's lock or a new task."""
+
+from collections import deque
+
+from django.db import transaction
+
+from workflow.models import Task
+from workflow.protocol.errors import BadInput
+from workflow.protocol.phases import Phase, Status
+from workflow.protocol.reasons import Reason
+from workflow.services.locks import lock_project, lock_task
+from workflow.services.phases import move
+from workflow.services.start import start_if_due
+
+
+def set_parents(task: Task, after: list[int]) -> None:
+    if not after:
+        task.parents.clear()
+        return
+    # Also keeps a parent's retry from missing this task between our look at it and our commit.
+    lock_project(task.project_id)
+    phases = dict(Task.objects.filter(pk__in=after, project_id=task.project_id).values_list("pk", "phase"))
+    for parent in after:
+        if parent not in phases:
+            raise BadInput(f"There is no task {parent} in this project.", field="after")
+        if phases[parent] is None:
+            raise BadInput(f"Task {parent} has no criteria, so it is never accepted.", field="after")
+    reached, frontier = {task.pk}, {task.pk}
+    while frontier:
+        frontier = set(Task.objects.filter(parents__in=frontier).values_list("pk", flat=True)) - reached
+        reached |= frontier
+    if looped := sorted(reached.intersection(after)):
+        message = f"Task {task.pk} cannot come after task {looped[0]}: that would be a cycle."
+        raise BadInput(message, code="cycle", field="after")
+    task.parents.set(after)
+
+
+@transaction.atomic
+def advance(task_id: int) -> None:
+    task = lock_task(task_id)
+    if task.waiting:
+        start_if_due(task)
+
+
+def advance_dependents(parent_id: int) -> None:
+    for task_id in Task.objects.filter(parents=parent_id, phase=Phase.READY).values_list("pk", flat=True):
+        advance(task_id)
+
+
+def release_dependents(parent: Task, actor: str) -> None:
+    """The parent is under way again: whatever was blocked on it alone goes back to waiting."""
+    released = deque([parent.pk])
+    while released:
+        parent_id = released.popleft()
+        for task_id in Task.objects.filter(parents=parent_id).order_by("pk").values_list("pk", flat=True):
+            # Locked even if it only waits: a job may be about to block it on what it saw a moment ago.
+            task = lock_task(task_id)
+            unmet = task.blocker_reason == Reason.DEPENDENCY_UNMET and task.contract_id is None
+            if unmet and not task.parents.filter(status=Status.BLOCKED).exists():
+                move(task, Phase.READY, actor, f"Task {parent_id} is under way again.")
+                released.append(task_id)

@@ -1,0 +1,83 @@
+"""A node's life: added, enrolled, reporting its policy, revoked."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+
+from workflow import broker
+from workflow.actor import Actor
+from workflow.credentials import hashed, new_secret
+from workflow.doorbells import notify
+from workflow.models import Node
+from workflow.models.rules import Clock
+from workflow.protocol import limits
+from workflow.protocol.access import EnrolmentCode, OnNode, Role
+from workflow.protocol.errors import Conflict, NotAuthenticated, NotFound
+from workflow.protocol.node import NodeCredentials, NodeReport
+from workflow.services.locks import lock_name, lock_task, now
+from workflow.services.reaper import drop_merge
+from workflow.services.revocation import stop_unauthorized
+
+
+@transaction.atomic
+def add_node(actor: Actor, given: OnNode) -> EnrolmentCode:
+    """A one-time code. A node that has not enrolled yet gets a new one."""
+    project = actor.project(given.project, Role.OWNER)
+    lock_name(f"node:{given.name}")
+    node, new = Node.objects.get_or_create(name=given.name, revoked_at=None)
+    if not new and (node.token_hash or not node.projects.filter(pk=project.pk).exists()):
+        raise Conflict(
+            f"There is a node named '{node}' already. Revoke it, or choose another name.", field="name"
+        )
+    node.projects.add(project)
+    code, node.code_hash = new_secret("hac")
+    node.code_expires_at = now() + timedelta(seconds=limits.ENROLMENT_CODE_SECONDS)
+    node.save()
+    return EnrolmentCode(code=code, expires_at=node.code_expires_at)
+
+
+@transaction.atomic
+def enroll_node(code: str, same_machine: bool) -> NodeCredentials:
+    waiting = Node.objects.select_for_update(no_key=True).filter(revoked_at=None, code_expires_at__gt=Clock())
+    node = waiting.filter(code_hash=hashed(code.strip())).first()
+    if node is None:
+        raise NotAuthenticated(
+            "This code is unknown, used or expired. Get a new one with `heyaira node add NAME`."
+        )
+    return issue_credentials(node, same_machine)
+
+
+def issue_credentials(node: Node, same_machine: bool) -> NodeCredentials:
+    token, node.token_hash = new_secret("han")
+    node.code_hash = node.code_expires_at = None
+    node.save()
+    transaction.on_commit(broker.sync_node_users)
+    url = broker.url_for(node.pk, same_machine)
+    return NodeCredentials(node_id=node.pk, name=node.name, token=token, broker_url=url)
+
+
+@transaction.atomic
+def take_report(node: Node, report: NodeReport) -> None:
+    Node.objects.filter(pk=node.pk).update(
+        report=report.as_json(), report_digest=report.digest, last_seen_at=Clock()
+    )
+    if node.reported and node.reported.workspaces != report.workspaces:
+        stop_unauthorized(Q(node=node), f"node {node}")
+    notify("nodes")
+
+
+@transaction.atomic
+def revoke_node(actor: Actor, given: OnNode) -> None:
+    node = Node.objects.filter(name=given.name, revoked_at=None, projects__in=actor.roles).first()
+    if node is None:
+        raise NotFound(f"There is no node '{given.name}'.", field="name")
+    for project in node.projects.all():
+        actor.project(project.name, Role.OWNER)
+    Node.objects.filter(pk=node.pk).update(revoked_at=Clock(), token_hash=None, code_hash=None)
+    stop_unauthorized(Q(node=node), actor.name)
+    for task_id in node.jobs.filter(kind="merge").values_list("task_id", flat=True):
+        drop_merge(lock_task(task_id), f"Node '{node}' was revoked.")
+    node.jobs.all().delete()
+    notify("nodes", f"node:{node.pk}")
+    transaction.on_commit(broker.sync_node_users)

@@ -1,0 +1,108 @@
+"""From a recorded dispatch to a frozen contract and its first offer."""
+
+import re
+
+from django.utils.text import slugify
+
+from workflow.decisions.criteria import frozen_criteria
+from workflow.models import Task
+from workflow.protocol.contract import Contract
+from workflow.protocol.events import Failure
+from workflow.protocol.guarded import DEFAULT_GUARDED
+from workflow.protocol.jobs import Parent, Pin, Pinned
+from workflow.protocol.node import policy_digest
+from workflow.protocol.phases import Phase, Purpose, Status
+from workflow.protocol.reasons import Reason
+from workflow.selectors.authority import lost_authority
+from workflow.services.announce import owe_job
+from workflow.services.attempts import offer
+from workflow.services.phases import block
+
+
+def start_if_due(task: Task) -> None:
+    """For a locked, waiting task: go on waiting, block on a parent, ask the node for commits, or freeze."""
+    parents = list(task.parents.order_by("pk").values_list("pk", "phase", "workspace", "candidate__commit"))
+    for parent, phase, _, _ in parents:
+        if Phase(str(phase)).status is Status.BLOCKED:
+            block(task, Failure(reason=Reason.DEPENDENCY_UNMET, detail=f"Task {parent} is {phase}."))
+            return
+    if any(phase != Phase.DONE for _, phase, _, _ in parents):
+        return
+    if pinned := None if parents else _pinned_already(task):
+        freeze(task, pinned)
+    elif not task.node_jobs.filter(kind="pin").exists():
+        # A parent in another repository sets the order, but has no commit to give.
+        same = [Parent(task=pk, commit=commit) for pk, _, where, commit in parents if where == task.workspace]
+        owe_job(task, _pin(task, same))
+
+
+def freeze(task: Task, pinned: Pinned) -> None:
+    assert task.node and task.workspace and task.worker
+    if lost := lost_authority(task):
+        block(task, Failure(reason=Reason.AUTHORIZATION_LOST, detail=lost))
+        return
+    asked = task.asked
+    earlier = task.contracts.count()
+    terms = Contract(
+        task=task.pk,
+        task_version=task.version,
+        revision=earlier + 1,
+        project=task.project.name,
+        goal=task.goal,
+        documents=asked.documents,
+        criteria=frozen_criteria(asked, pinned.held_out, has_verifier=task.verifier is not None),
+        node=task.node.name,
+        workspace=task.workspace,
+        workdir=asked.workdir,
+        base=pinned.base,
+        branch=task.contracts.latest("revision").terms.branch if earlier else _branch_for(task),
+        worker=task.worker.snapshot,
+        verifier=task.verifier.snapshot if task.verifier else None,
+        guarded=DEFAULT_GUARDED if asked.guarded is None else asked.guarded,
+        protected=asked.protected,
+        result_files=asked.result_files,
+        limits=asked.limits,
+        policy=pinned.policy,
+    )
+    task.contract = task.contracts.create(
+        revision=terms.revision, digest=terms.digest, base=terms.base, content=terms.as_json()
+    )
+    offer(task, Purpose.WORK, detail=f"Contract revision {terms.revision} is frozen.")
+
+
+def _pinned_already(task: Task) -> Pinned | None:
+    """A first dispatch that names a whole commit id, and nothing else to resolve, needs no word from the node."""
+    assert task.node and task.node.reported and task.workspace
+    if not task.base or not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", task.base):
+        return None
+    if task.handover or _held_out_refs(task) or task.contracts.exists():
+        return None
+    report = task.node.reported
+    workspace = report.workspace(task.workspace)
+    runtimes = [report.runtime(p.snapshot.runtime) if p else None for p in (task.worker, task.verifier)]
+    if workspace is None:
+        return None
+    policy = policy_digest(workspace.settings_digest, [r.command_digest if r else None for r in runtimes])
+    return Pinned(base=task.base, held_out={}, policy=policy)
+
+
+def _pin(task: Task, parents: list[Parent]) -> Pin:
+    assert task.workspace and task.worker
+    return Pin(
+        project=task.project.name,
+        workspace=task.workspace,
+        base=task.base,
+        parents=parents,
+        held_out_refs=_held_out_refs(task),
+        worker=task.worker.snapshot,
+        verifier=task.verifier.snapshot if task.verifier else None,
+        handover=task.handover,
+    )
+
+
+def _held_out_refs(task: Task) -> list[str]:
+    return sorted({criterion.held_out.ref for criterion in task.asked.criteria if criterion.held_out})
+
+
+def _branch_for(task: Task) -> str:
+    return f"heyaira/{task.pk}-{slugify(task.title)[:40]}".rstrip("-")

@@ -1,0 +1,78 @@
+"""The sweep: whatever is owed and overdue gets done, so that no message ever has to arrive."""
+
+import logging
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from typing import TypeVar
+
+from django.conf import settings
+from django.db import OperationalError, connection
+
+from workflow.doorbells import ServerJob, ring_worker
+from workflow.protocol import limits
+from workflow.services.dependencies import advance
+from workflow.services.reaper import give_up_on_node, reap
+from workflow.services.settle import settle_attempt
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+# One round trip over partial indexes, because an idle server runs it every few seconds.
+_OWED = """
+WITH silent AS (
+    -- A node cannot be blamed for the time in which nobody listened.
+    SELECT id FROM workflow_node
+    WHERE greatest(last_seen_at, pg_postmaster_start_time()) < now() - %(silence)s
+)
+(SELECT 'settle', id, 0 FROM workflow_attempt
+ WHERE outcome IS NULL AND ended_at < now() - %(grace)s ORDER BY ended_at LIMIT %(rows)s)
+UNION ALL
+(SELECT 'reap', id, 0 FROM workflow_attempt
+ WHERE outcome IS NULL AND ended_at IS NULL AND least(lease_expires_at, deadline_at) <= now() LIMIT %(rows)s)
+UNION ALL
+(SELECT 'give_up', NULL, task_id FROM workflow_attempt
+ WHERE outcome IS NULL AND claimed_at IS NULL AND due_at < now() - %(silence)s
+   AND node_id IN (SELECT id FROM silent) LIMIT %(rows)s)
+UNION ALL
+(SELECT 'give_up', NULL, task_id FROM workflow_nodejob
+ WHERE kind <> 'announce' AND due_at < now() - %(silence)s AND node_id IN (SELECT id FROM silent) LIMIT %(rows)s)
+UNION ALL
+(SELECT 'advance', NULL, task.id FROM workflow_task task
+ WHERE phase = 'ready' AND node_id IS NOT NULL
+   AND NOT EXISTS (SELECT FROM workflow_nodejob WHERE task_id = task.id AND kind = 'pin')
+   AND (SELECT coalesce(bool_and(parent.status = 'done') OR bool_or(parent.status = 'blocked'), true)
+        FROM workflow_task_parents edge JOIN workflow_task parent ON parent.id = edge.to_task_id
+        WHERE edge.from_task_id = task.id)
+ LIMIT %(rows)s)
+UNION ALL
+(SELECT 'deliver', NULL, id FROM workflow_delivery WHERE due_at < now() - %(grace)s ORDER BY due_at LIMIT %(rows)s)
+"""
+
+
+def sweep(grace_seconds: float = 1) -> None:
+    """`grace_seconds` leaves fresh rows to the messages that are on their way."""
+    parameters = {
+        "grace": timedelta(seconds=grace_seconds),
+        "silence": timedelta(seconds=settings.HEYAIRA_LEASE_SECONDS + limits.HEARTBEAT_SECONDS),
+        "rows": limits.SWEEP_ROWS,
+    }
+    with connection.cursor() as cursor:
+        cursor.execute(_OWED, parameters)
+        owed = cursor.fetchall()
+    _each(settle_attempt, (attempt for what, attempt, _ in owed if what == "settle"))
+    _each(reap, (attempt for what, attempt, _ in owed if what == "reap"))
+    _each(give_up_on_node, (task for what, _, task in owed if what == "give_up"))
+    _each(advance, (task for what, _, task in owed if what == "advance"))
+    _each(
+        lambda row: ring_worker(ServerJob.DELIVER, row), (row for what, _, row in owed if what == "deliver")
+    )
+
+
+def _each(service: Callable[[T], None], subjects: Iterable[T]) -> None:
+    for subject in subjects:
+        try:
+            service(subject)
+        except OperationalError:
+            raise
+        except Exception:  # One broken row must hold up no other.
+            logger.exception("The sweep could not serve %s", subject)

@@ -1,0 +1,56 @@
+"""API tokens and one-time login links."""
+
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+
+from workflow.actor import Actor
+from workflow.credentials import hashed, new_secret
+from workflow.models import ApiToken, LoginLink
+from workflow.models.rules import Clock
+from workflow.protocol import limits
+from workflow.protocol.access import CreateToken, NewToken, Role
+from workflow.protocol.errors import Forbidden
+from workflow.services.locks import now
+
+
+def create_token(actor: Actor, given: CreateToken) -> NewToken:
+    _require_whole_authority(actor, "Creating a token")
+    project = actor.project(given.project) if given.project else None
+    role = given.role or Role.OPERATOR
+    secret, secret_hash = new_secret("hat")
+    expires_at = now() + timedelta(days=given.days)
+    token = ApiToken.objects.create(
+        user=actor.user,
+        name=given.name,
+        secret_hash=secret_hash,
+        role=role,
+        project=project,
+        expires_at=expires_at,
+    )
+    return NewToken(id=token.pk, token=secret, role=role, expires_at=expires_at)
+
+
+def create_login_link(actor: Actor) -> str:
+    """The secret part of the link."""
+    _require_whole_authority(actor, "A login link")
+    secret, secret_hash = new_secret("hal")
+    expires_at = now() + timedelta(seconds=limits.LOGIN_LINK_SECONDS)
+    LoginLink.objects.create(user=actor.user, secret_hash=secret_hash, expires_at=expires_at)
+    return secret
+
+
+def redeem_login_link(secret: str) -> User | None:
+    link = LoginLink.objects.filter(
+        secret_hash=hashed(secret), expires_at__gt=Clock(), user__is_active=True
+    ).first()
+    # Of two browsers that open the link at once, only one deletes the row.
+    if link and LoginLink.objects.filter(pk=link.pk).delete()[0]:
+        return link.user
+    return None
+
+
+def _require_whole_authority(actor: Actor, what: str) -> None:
+    """Else a narrow token could mint its way to a wider or longer-lived one."""
+    if actor.ceiling is not Role.OWNER or actor.only_project is not None:
+        raise Forbidden(f"{what} needs a login, or a token made with the owner role for all your projects.")
