@@ -78,10 +78,14 @@ def web(host: str, port: int) -> None:
 def worker() -> None:
     """Run the Celery jobs and the sweep."""
     _set_up()
+    from celery.signals import worker_ready
+
     from heyaira.celery import app
     from workflow.jobs import sweep_until
 
     warnings.filterwarnings("ignore", message="You're running the worker with superuser")
+    if ready_file := os.environ.get("HEYAIRA_READY_FILE"):
+        worker_ready.connect(lambda **_: Path(ready_file).touch(), weak=False)
     stopping = threading.Event()
     threading.Thread(target=sweep_until, args=[stopping], name="sweep", daemon=True).start()
     consumer = app.Worker(

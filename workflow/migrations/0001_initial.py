@@ -463,7 +463,7 @@ class Migration(migrations.Migration):
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='task',
-            trigger=pgtrigger.compiler.Trigger(name='receipt_is_its_own', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.receipt_id IS NOT NULL)', func="\n                    IF NOT EXISTS (SELECT FROM workflow_receipt WHERE id = NEW.receipt_id AND task_id = NEW.id)\n                    THEN RAISE EXCEPTION 'The receipt is not that of task %', NEW.id; END IF;\n                    RETURN NEW;\n                ", hash='f623e260fb379007ac6fdd15780a78009f5a7f3f', operation='INSERT OR UPDATE', pgid='pgtrigger_receipt_is_its_own_6ddd6', table='workflow_task', when='BEFORE')),
+            trigger=pgtrigger.compiler.Trigger(name='receipt_is_its_own', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.receipt_id IS NOT NULL)', func="\n                    IF NEW.id IS DISTINCT FROM\n                        (SELECT task_id FROM workflow_receipt WHERE id = NEW.receipt_id)\n                    THEN RAISE EXCEPTION 'The receipt is not that of task %', NEW.id; END IF;\n                    RETURN NEW;\n                ", hash='ba642c624ad9a6b20c6dfaa62bfec145eef66a08', operation='INSERT OR UPDATE', pgid='pgtrigger_receipt_is_its_own_6ddd6', table='workflow_task', when='BEFORE')),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='receipt',

@@ -134,7 +134,8 @@ class Task(models.Model):
                 operation=pgtrigger.Insert | pgtrigger.Update,
                 condition=pgtrigger.Condition("NEW.receipt_id IS NOT NULL"),
                 func="""
-                    IF NOT EXISTS (SELECT FROM workflow_receipt WHERE id = NEW.receipt_id AND task_id = NEW.id)
+                    IF NEW.id IS DISTINCT FROM
+                        (SELECT task_id FROM workflow_receipt WHERE id = NEW.receipt_id)
                     THEN RAISE EXCEPTION 'The receipt is not that of task %', NEW.id; END IF;
                     RETURN NEW;
                 """,

@@ -37,7 +37,7 @@ def task_create(actor: Actor, given: requests.CreateTask) -> TaskDetail:
 
 @operation("PATCH", "tasks/{task_id}", idempotent=True)
 def task_update(actor: Actor, given: requests.UpdateTask) -> TaskDetail:
-    """Change a title or labels, or a plain task's status. The status of a task with criteria cannot be set."""
+    """Change a title or labels, or a plain task's status. With criteria, the status cannot be set."""
     return task_detail(actor, update_task(actor, given))
 
 

@@ -55,7 +55,8 @@ def _request_changes(task: Task, attempt: Attempt, work: Attempt, failed: list[C
     detail = f"Failed: {', '.join(entry.criterion for entry in failed)}."
     attempts_left = work_attempts_left(task)
     rests = not limits.auto_correct and attempts_left > 0 and not work.quota_rescued
-    move(task, Phase.CHANGES_REQUESTED, detail=detail, attempt=attempt, passing=not rests)
+    findings = "\n".join(f"{entry.criterion}: {_first_line(entry.feedback)}" for entry in failed)
+    move(task, Phase.CHANGES_REQUESTED, detail=findings, attempt=attempt, passing=not rests)
     if work.quota_rescued:
         refusal = work.ended.failure or (work.run_facts and work.run_facts.failure)
         assert refusal
@@ -67,6 +68,10 @@ def _request_changes(task: Task, attempt: Attempt, work: Attempt, failed: list[C
         block(task, Failure(reason=Reason.ATTEMPTS_EXHAUSTED, detail=spent), attempt)
     elif not rests:
         offer(task, Purpose.WORK, detail="Correction.")
+
+
+def _first_line(feedback: str) -> str:
+    return feedback.strip().partition("\n")[0][:300] or "failed"
 
 
 def _receipt(attempt: Attempt, work: Attempt, verdict: Verdict) -> Receipt:

@@ -53,7 +53,7 @@ def lock_for_operator(actor: Actor, given: Versioned) -> Task:
     if project_id is None:
         raise no_such_task(given.task_id)
     actor.require(project_id, Role.OPERATOR)
-    # An operator's act can reach along dependencies; one at a time, they can neither deadlock nor form a cycle.
+    # Operators' acts reach along dependencies; one at a time, they neither deadlock nor form a cycle.
     lock_project(project_id)
     task = lock_task(given.task_id)
     if given.version not in (None, task.version):

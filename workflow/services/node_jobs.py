@@ -30,7 +30,7 @@ def finish_job(node: Node, job_id: UUID, given: JobResult) -> None:
     if not owed.delete()[0]:  # The same, while we waited for the lock.
         return
     match job.kind, given.result:
-        case "pin", Pinned() as pinned if set(pinned.held_out) >= set(job.spec["held_out_refs"]):
+        case "pin", Pinned() as pinned if set(pinned.held_out) >= set(job.spec["held_out"]):
             freeze(task, pinned)
         case "pin", JobFailed(failure=failure):
             block(task, failure, actor=actor)

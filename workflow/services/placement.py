@@ -68,7 +68,7 @@ def refuse_the_impossible(
     node: Node, workspace: WorkspaceReport, asked: TaskTerms, worker: Profile, verifier: Profile | None
 ) -> None:
     if verifier is None and (review := next((c for c in asked.criteria if not c.command), None)):
-        message = f"The criterion '{review.id}' is a review, which needs a verifier. Name one, or give it a command."
+        message = f"The criterion '{review.id}' is a review: name a verifier, or give it a command."
         raise BadInput(message, code="no_verifier", field="verifier")
     if not workspace.sandboxed and any(criterion.held_out for criterion in asked.criteria):
         message = f"Held-out files need a sandbox, and workspace '{workspace.name}' runs without one."

@@ -1,11 +1,11 @@
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 
 from django.db import transaction
 
 from workflow.actor import Actor
 from workflow.models import Plan, Project
 from workflow.protocol.access import Role
-from workflow.protocol.errors import BadInput, HeyAiraError
+from workflow.protocol.errors import HeyAiraError
 from workflow.protocol.requests import CreatePlan, Dispatch, PlanTask
 from workflow.services.create import add_task
 from workflow.services.idempotency import once
@@ -33,18 +33,8 @@ def _add_plan(actor: Actor, project: Project, given: CreatePlan) -> int:
 
 
 def _parents_first(tasks: list[PlanTask]) -> list[PlanTask]:
-    named: dict[str, PlanTask] = {}
+    named = {task.name: task for task in tasks}
+    sorter = TopologicalSorter[str]({name: [] for name in named})  # So that ids follow the file's order.
     for task in tasks:
-        if named.setdefault(task.name, task) is not task:
-            raise BadInput(f"Two tasks are named '{task.name}'.", field="tasks")
-    sorter = TopologicalSorter[str]({name: [] for name in named})
-    for task in tasks:
-        if unknown := [name for name in task.after if name not in named]:
-            message = f"Task '{task.name}' comes after '{unknown[0]}', which is not in the plan."
-            raise BadInput(message, field="after")
         sorter.add(task.name, *task.after)
-    try:
-        return [named[name] for name in sorter.static_order()]
-    except CycleError as error:
-        cycle = " -> ".join(error.args[1])
-        raise BadInput(f"The plan has a cycle: {cycle}.", code="cycle", field="after") from None
+    return [named[name] for name in sorter.static_order()]

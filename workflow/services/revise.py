@@ -59,7 +59,7 @@ def new_revision(task: Task, actor: str, why: str) -> None:
 
 
 def _dispatch_after(task: Task, given: Dispatch) -> Dispatch:
-    """The dispatch as it stands, with the given fields changed. The base stays pinned unless its sources do."""
+    """The dispatch as it stands, with the given changes. The base stays pinned unless its sources move."""
     changes = given.model_dump(exclude_unset=True)
     if task.node is None or task.worker is None:
         return given

@@ -71,11 +71,11 @@ def freeze(task: Task, pinned: Pinned) -> None:
 
 
 def _pinned_already(task: Task) -> Pinned | None:
-    """A first dispatch that names a whole commit id, and nothing else to resolve, needs no word from the node."""
+    """A first dispatch from a whole commit id, with nothing else to resolve, need not ask the node."""
     assert task.node and task.node.reported and task.workspace
     if not task.base or not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", task.base):
         return None
-    if task.handover or _held_out_refs(task) or task.contracts.exists():
+    if task.handover or _held_out(task) or task.contracts.exists():
         return None
     report = task.node.reported
     workspace = report.workspace(task.workspace)
@@ -93,15 +93,18 @@ def _pin(task: Task, parents: list[Parent]) -> Pin:
         workspace=task.workspace,
         base=task.base,
         parents=parents,
-        held_out_refs=_held_out_refs(task),
+        held_out=_held_out(task),
         worker=task.worker.snapshot,
         verifier=task.verifier.snapshot if task.verifier else None,
         handover=task.handover,
     )
 
 
-def _held_out_refs(task: Task) -> list[str]:
-    return sorted({criterion.held_out.ref for criterion in task.asked.criteria if criterion.held_out})
+def _held_out(task: Task) -> dict[str, list[str]]:
+    paths: dict[str, list[str]] = {}
+    for files in filter(None, [criterion.held_out for criterion in task.asked.criteria]):
+        paths.setdefault(files.ref, []).extend(files.paths)
+    return paths
 
 
 def _branch_for(task: Task) -> str:

@@ -35,7 +35,8 @@ UNION ALL
    AND node_id IN (SELECT id FROM silent) LIMIT %(rows)s)
 UNION ALL
 (SELECT 'give_up', NULL, task_id FROM workflow_nodejob
- WHERE kind <> 'announce' AND due_at < now() - %(silence)s AND node_id IN (SELECT id FROM silent) LIMIT %(rows)s)
+ WHERE kind <> 'announce' AND due_at < now() - %(silence)s
+   AND node_id IN (SELECT id FROM silent) LIMIT %(rows)s)
 UNION ALL
 (SELECT 'advance', NULL, task.id FROM workflow_task task
  WHERE phase = 'ready' AND node_id IS NOT NULL
@@ -45,7 +46,8 @@ UNION ALL
         WHERE edge.from_task_id = task.id)
  LIMIT %(rows)s)
 UNION ALL
-(SELECT 'deliver', NULL, id FROM workflow_delivery WHERE due_at < now() - %(grace)s ORDER BY due_at LIMIT %(rows)s)
+(SELECT 'deliver', NULL, id FROM workflow_delivery
+ WHERE due_at < now() - %(grace)s ORDER BY due_at LIMIT %(rows)s)
 """
 
 
