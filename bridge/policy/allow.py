@@ -9,7 +9,7 @@ from typing import Any
 
 from bridge.home import BridgeHome
 from bridge.policy.earlier import note_replacement
-from bridge.policy.file import editing, load_policy, policy_lock
+from bridge.policy.file import edit_policy, load_policy, policy_lock
 from bridge.policy.schema import Policy, Workspace
 from workflow.protocol import limits
 from workflow.protocol.contract import DEFAULT
@@ -62,10 +62,10 @@ def allow(home: BridgeHome, allowance: Allowance) -> Allowed:
         values = _new_values(before, allowance, [*allowance.runtimes, *commands])
         if before and not values:
             return Allowed(name, before)
-        with editing(home) as document:
-            for runtime in commands.keys() - policy.runtimes.keys():
-                _table(document, "runtimes", runtime)["command"] = commands[runtime]
-            _table(document, "workspaces", name).update(values)
+        tables = {
+            ("runtimes", key): {"command": commands[key]} for key in commands if key not in policy.runtimes
+        }
+        edit_policy(home, {**tables, ("workspaces", name): values})
         after = load_policy(home).workspaces[name]
         if before and before.settings_digest != after.settings_digest:
             note_replacement(home, name, before.settings, after.settings)
@@ -111,16 +111,6 @@ def _new_values(before: Workspace | None, allowance: Allowance, runtimes: list[s
     if setup is not None and setup != ((before.setup if before else None) or ""):
         values["setup"] = setup
     return values
-
-
-def _table(document: Any, section: str, name: str) -> Any:
-    import tomlkit
-
-    if section not in document:
-        document[section] = tomlkit.table(is_super_table=True)
-    if name not in document[section]:
-        document[section][name] = {}
-    return document[section][name]
 
 
 def _phrase(key: str, value: str | list[str], before: Workspace | None) -> str:

@@ -1,9 +1,7 @@
 """Reading `bridge.toml`, and editing it without disturbing what its owner wrote."""
 
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 from filelock import FileLock
 
@@ -11,9 +9,6 @@ from bridge.home import BridgeHome, write_privately
 from bridge.policy.schema import Policy
 from workflow.protocol.schema import parse
 from workflow.protocol.toml import read_text, read_toml
-
-if TYPE_CHECKING:
-    from tomlkit import TOMLDocument
 
 
 def policy_lock(home: BridgeHome) -> FileLock:
@@ -27,14 +22,20 @@ def load_policy(home: BridgeHome) -> Policy:
     return read_toml(Policy, home.policy_file) if home.policy_file.exists() else Policy()
 
 
-@contextmanager
-def editing(home: BridgeHome) -> Iterator["TOMLDocument"]:
-    """Change the document in the block. It is saved only if it is still a valid policy."""
+def edit_policy(home: BridgeHome, tables: Mapping[tuple[str, str], Mapping[str, object]]) -> None:
+    """Set values in tables, each given by section and name. Nothing is saved unless the result is valid."""
     import tomlkit
+    from tomlkit.items import InlineTable
 
     with policy_lock(home):
-        load_policy(home)
-        document = tomlkit.parse(read_text(home.policy_file) if home.policy_file.exists() else "")
-        yield document
-        parse(Policy, tomllib.loads(text := document.as_string()))
+        text = read_text(home.policy_file) if home.policy_file.exists() else ""
+        for (section, name), values in tables.items():
+            document = tomlkit.parse(text)
+            present = document.get(section, {})
+            if name in present or isinstance(present, InlineTable):
+                present.setdefault(name, {}).update(values)
+                text = document.as_string()
+            else:  # At the very end, since a header placed among dotted keys would capture those after it.
+                text = f"{text.rstrip()}\n\n{tomlkit.dumps({section: {name: values}})}".lstrip()
+        parse(Policy, tomllib.loads(text))
         write_privately(home.policy_file, text)
