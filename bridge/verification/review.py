@@ -1,6 +1,5 @@
 """A verifier agent's report: validated, and each reference that it cites resolved."""
 
-import json
 import posixpath
 from collections import Counter
 from collections.abc import Mapping
@@ -14,7 +13,7 @@ from bridge.verification.trees import Trees
 from workflow.protocol import limits
 from workflow.protocol.errors import BadInput
 from workflow.protocol.reasons import Reason
-from workflow.protocol.schema import parse
+from workflow.protocol.schema import load_json, parse
 from workflow.protocol.text import clip
 from workflow.protocol.verdict import CheckRun, CriterionResult, Evidence, Result
 
@@ -41,8 +40,8 @@ class Report(BaseModel):
 def rulings_in(report: bytes, asked: list[str]) -> list[Ruling]:
     """Exactly one ruling for each criterion in `asked`, or the verdict is invalid."""
     try:
-        rulings = parse(Report, json.loads(report, object_pairs_hook=_once_each)).results
-    except (ValueError, RecursionError) as error:
+        rulings = parse(Report, load_json(report)).results
+    except ValueError as error:
         raise _invalid(f"is not valid JSON: {error}") from None
     except BadInput as error:
         raise _invalid(f"is malformed: {error.message}") from None
@@ -111,12 +110,6 @@ class Sources:
             )
             return Evidence(path=path, lines=(first, last), blob=entry.id, excerpt=excerpt)
         raise _invalid(f"cites '{cited}', which is not in the candidate")
-
-
-def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(members := dict(pairs)) < len(pairs):
-        raise ValueError("an object has the same key twice")
-    return members
 
 
 def _invalid(fault: str) -> Blocked:

@@ -61,7 +61,7 @@ def print_task(task: Json, *, as_json: bool, full: bool = False) -> None:
     if full and task["goal"].strip() != task["title"]:
         say()
         _quote(task["goal"], "  ", full)
-    _criteria(task["criteria"], full)
+    print_criteria(task["criteria"], full)
     if full:
         _attempts(task["attempts"])
     _facts(task)
@@ -78,7 +78,7 @@ def _quote(text: str, indent: str, full: bool) -> None:
         say(indent + line)
 
 
-def _criteria(criteria: list[Json], full: bool) -> None:
+def print_criteria(criteria: list[Json], full: bool) -> None:
     if not full and not any(criterion["result"] for criterion in criteria):
         return
     width = max((len(criterion["id"]) for criterion in criteria), default=0)

@@ -1,6 +1,7 @@
 """The base of every schema, and the one way that untrusted data becomes one."""
 
 import hashlib
+import json
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -49,6 +50,20 @@ def parse(schema: type[S], data: object) -> S:
         field = ".".join(str(part) for part in [*first["loc"], *key])
         message = first["msg"].removeprefix("Value error, ")
         raise BadInput(f"{field}: {message}" if field else message, field=field or None) from None
+
+
+def load_json(data: bytes) -> Any:
+    """Raises `ValueError`, also for a key given twice, which two readers could take differently."""
+
+    def once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        if len(members := dict(pairs)) < len(pairs):
+            raise ValueError("an object has the same key twice")
+        return members
+
+    try:
+        return json.loads(data, object_pairs_hook=once_each)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
 
 
 def digest_of_bytes(data: bytes) -> str:
