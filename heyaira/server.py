@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import socket
 import threading
 import warnings
 from pathlib import Path
@@ -49,10 +50,13 @@ def server() -> None:
 @server.command()
 @click.option("--host", default="127.0.0.1")
 @click.option("--port", default=8000)
-def web(host: str, port: int) -> None:
+@click.option("--fd", type=int, help="Serve on this inherited listening socket instead.")
+def web(host: str, port: int, fd: int | None) -> None:
     """Serve MCP, REST and the Work Center."""
     import uvicorn
 
+    inherited = None if fd is None else socket.socket(fileno=fd)
+    port = inherited.getsockname()[1] if inherited else port
     os.environ["HEYAIRA_LOCAL_URL"] = f"http://127.0.0.1:{port}"
     _set_up()
     from django.urls import get_resolver
@@ -62,7 +66,7 @@ def web(host: str, port: int) -> None:
     app = create_app()
     get_resolver().url_patterns  # noqa: B018 - loads the views before the first request has to
     _started()
-    uvicorn.run(
+    config = uvicorn.Config(
         app,
         host=host,
         port=port,
@@ -71,7 +75,9 @@ def web(host: str, port: int) -> None:
         ws="none",
         timeout_keep_alive=75,
         timeout_graceful_shutdown=1,
+        workers=1,
     )
+    uvicorn.Server(config).run([inherited] if inherited else None)
 
 
 @server.command()

@@ -531,7 +531,7 @@ class Migration(migrations.Migration):
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='attempt',
-            trigger=pgtrigger.compiler.Trigger(name='facts_stay', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (OLD.commit IS NOT NULL AND OLD.commit IS DISTINCT FROM NEW.commit) OR (OLD.ending IS NOT NULL AND OLD.ending IS DISTINCT FROM NEW.ending) OR (OLD.contract_id, OLD.judges_id) IS DISTINCT FROM (NEW.contract_id, NEW.judges_id)', func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='f5ddf85252735189bfbaff0042fb0c2310c6fcd4', operation='UPDATE', pgid='pgtrigger_facts_stay_7f175', table='workflow_attempt', when='BEFORE')),
+            trigger=pgtrigger.compiler.Trigger(name='facts_stay', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN ((OLD.commit IS NOT NULL AND OLD.commit IS DISTINCT FROM NEW.commit) OR (OLD.ending IS NOT NULL AND OLD.ending IS DISTINCT FROM NEW.ending) OR (OLD.contract_id, OLD.judges_id) IS DISTINCT FROM (NEW.contract_id, NEW.judges_id))', func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='9e29d4adba422f68e04eca74aa7af9fd06489afe', operation='UPDATE', pgid='pgtrigger_facts_stay_7f175', table='workflow_attempt', when='BEFORE')),
         ),
         migrations.AddConstraint(
             model_name='announcement',
