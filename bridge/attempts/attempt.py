@@ -5,7 +5,6 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bridge.attempts.bench import repository_of
 from bridge.attempts.context import AttemptContext
 from bridge.attempts.failures import failure_of, require_room
 from bridge.attempts.keeping import diffs, keep
@@ -14,7 +13,7 @@ from bridge.attempts.work import prepare_work
 from bridge.errors import Blocked
 from bridge.home import BridgeHome
 from bridge.policy.grant import allowed_workspace, grant_contract
-from bridge.repository import Checkout, Repository
+from bridge.repository import Checkout, Repository, repository_of
 from bridge.supervision.log import AttemptLog
 from bridge.supervision.stop import Stop
 from bridge.verification import verify

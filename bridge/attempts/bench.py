@@ -8,7 +8,7 @@ from bridge.home import BridgeHome
 from bridge.policy.grant import Grant
 from bridge.policy.schema import Workspace
 from bridge.report import node_sandbox
-from bridge.repository import Checkout, Repository, open_repository
+from bridge.repository import Checkout, Repository, repository_of
 from bridge.sandbox.confinement import Confinement
 from bridge.sandbox.environment import allowed_environment
 from bridge.sandbox.probe import NO_SANDBOX, Sandbox
@@ -16,10 +16,6 @@ from bridge.supervision.log import AttemptLog
 from bridge.supervision.stop import Stop
 from workflow.protocol.contract import Contract
 from workflow.protocol.phases import Purpose
-
-
-def repository_of(home: BridgeHome, name: str, workspace: Workspace) -> Repository:
-    return open_repository(workspace.path or str(workspace.url), home.workspace(name) / "repository")
 
 
 def checkout_name(owner: UUID, number: int) -> str:
