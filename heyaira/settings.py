@@ -18,6 +18,7 @@ HEYAIRA_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
 HEYAIRA_LOCAL_URL = env.str("LOCAL_URL", "http://127.0.0.1:8000")
 HEYAIRA_NODE_REDIS_URL = env.str("NODE_REDIS_URL", "")
 HEYAIRA_LEASE_SECONDS = env.int("LEASE_SECONDS", 300)
+HEYAIRA_METRICS_TOKEN = env.str("METRICS_TOKEN", "")
 HEYAIRA_LOG_RETENTION_DAYS = env.int("LOG_RETENTION_DAYS", 30)
 # Networks that webhooks and client metadata may reach although they are private.
 HEYAIRA_PRIVATE_TARGETS = env.list("PRIVATE_TARGETS", default=[])
@@ -64,6 +65,14 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [_public.hostn
 ALLOWED_HOSTS += env.list("ALLOWED_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if HEYAIRA_PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+if env.bool("HTTPS_ONLY", False):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _public.netloc
+    # These are also called from inside, past the proxy; and a redirect cannot unsend a bearer token.
+    SECURE_REDIRECT_EXEMPT = ["^api/", "^metrics$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 # The wheel carries the templates inside this package; a checkout has them at its top.
 _PACKAGE = Path(__file__).resolve().parent
@@ -95,11 +104,13 @@ REST_FRAMEWORK = {
     "UNAUTHENTICATED_USER": None,
 }
 
+_LOG_FIELDS = "%(asctime)s %(levelname)s %(name)s %(message)s"
+_JSON_LOG = {"class": "pythonjsonlogger.json.JsonFormatter"} if env.str("LOG_FORMAT", "") == "json" else {}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"line": {"format": _LOG_FIELDS, **_JSON_LOG}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"workflow": {"level": "INFO"}, "django.request": {"level": "ERROR"}},
 }

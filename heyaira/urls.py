@@ -1,7 +1,9 @@
 from django.urls import include, path
 
+from heyaira.metrics import metrics
 from workflow.api import PREFIX
 
 urlpatterns = [
     path(PREFIX, include("workflow.api.urls")),
+    path("metrics", metrics),
 ]
