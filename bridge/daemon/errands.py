@@ -9,6 +9,7 @@ from functools import partial
 from uuid import UUID
 
 from bridge.attempts.failures import failure_of
+from bridge.daemon.slots import Slots
 from bridge.daemon.threads import spawn
 from bridge.home import BridgeHome, write_privately
 from bridge.jobs import perform
@@ -30,8 +31,11 @@ _AT_ONCE = {"pin": 4, "merge": 1, "announce": 4}
 
 
 class Errands:
-    def __init__(self, home: BridgeHome, link: Link, trash: Trash, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, home: BridgeHome, link: Link, trash: Trash, slots: Slots, changed: Callable[[], None]
+    ) -> None:
         self._home, self._link, self._trash, self._changed = home, link, trash, changed
+        self._slots = slots
         self._lanes = {kind: ThreadPoolExecutor(size, kind) for kind, size in _AT_ONCE.items()}
         self._in_hand: set[UUID] = set()
         self._wanted = threading.Event()
@@ -68,6 +72,8 @@ class Errands:
             lane.shutdown(cancel_futures=True)
 
     def _perform(self, job: Job) -> None:
+        if isinstance(job.spec, Announce):  # A cancelled task rests before its work is there to back up.
+            self._slots.let_end(job.spec.attempts)
         try:
             outcome = JobResult(result=perform(job, self._home, self._stop))
         except Exception as error:

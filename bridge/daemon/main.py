@@ -60,7 +60,7 @@ class Bridge:
         self._slots = Slots(
             home, link, self._leases, self._trash, lambda: self._reporter.policy().slots, self._pulse.changed
         )
-        self._errands = Errands(home, link, self._trash, self._pulse.changed)
+        self._errands = Errands(home, link, self._trash, self._slots, self._pulse.changed)
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):

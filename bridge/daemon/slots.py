@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from uuid import UUID
@@ -71,6 +71,12 @@ class Slots:
                 while self.free and self._claim():
                     pass
 
+    def let_end(self, attempts: Iterable[UUID]) -> None:
+        """The server has given these up. Returns once their work is kept."""
+        for attempt in filter(None, map(self._attempts.get, attempts)):
+            attempt.stop.request(WITHDRAWN)
+            attempt.outbox.wait_for_end()
+
     def secure_unkept_work(self) -> None:
         for attempt in [self._attempts[each] for each in list(self._unkept)]:
             self._clean_up(attempt)
@@ -90,13 +96,14 @@ class Slots:
             self._guard.wait_for(lambda: self._attempts.keys() <= self._unkept, seconds)
 
     def _claim(self) -> bool:
-        asked_at = now()
+        # Taken before asking: after a restart the key may name an attempt that is wound up meanwhile.
+        asked_at, known = now(), set(self._attempts)
         reply = self._link.insist("claim", Claim(key=self._key.value), ClaimReply)
         if assignment := reply.assignment:
             with self._guard:
                 if self._closed:  # The key stays, so the next Bridge finds this attempt and runs it.
                     return False
-                if assignment.attempt not in self._attempts:
+                if assignment.attempt not in known:
                     earlier = [
                         each for each in self._attempts.values() if each.task == assignment.contract.task
                     ]
