@@ -38,7 +38,7 @@ def node_views(project: Project) -> list[NodeView]:
 
 def overview(actor: Actor, name: str | None) -> Overview:
     project = actor.project(name)
-    counts = dict(project.tasks.values_list("status").annotate(Count("*")))
+    counts = dict(project.tasks.values_list("status").annotate(tasks=Count("*")))
     return Overview(
         project=project.name,
         role=actor.roles[project.pk][1],
