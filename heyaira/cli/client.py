@@ -68,7 +68,7 @@ class Client:
             raise Unavailable("No server is running. Start one with `heyaira up --detach`.")
         return cls(first[0], token or first[1], embedded=uses_embedded_stack())
 
-    def get(self, path: str, *, patient: bool = False, **query: object) -> Json:
+    def get(self, path: str, /, *, patient: bool = False, **query: object) -> Json:
         given = {name: value for name, value in query.items() if value is not None}
         return self.call("GET", f"{path}?{urlencode(given)}" if given else path, patient=patient)
 
@@ -79,7 +79,7 @@ class Client:
             body.setdefault("idempotency_key", os.urandom(16).hex())
         return self.call("POST", path, body, patient=once)
 
-    def pages(self, path: str, **query: Any) -> Iterator[Json]:
+    def pages(self, path: str, /, **query: Any) -> Iterator[Json]:
         while True:
             yield (page := self.get(path, **query))
             if page["next"] is None:

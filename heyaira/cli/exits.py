@@ -16,12 +16,19 @@ from workflow.protocol.errors import BadInput, HeyAiraError, Unavailable
 
 class Exit(IntEnum):
     OK = 0
+    """Success. For `run` and `wait`: the task is done, or with `--detach`, dispatched."""
     NOT_DONE = 1
+    """The task came to another rest, or a receipt or `doctor` check failed."""
     REFUSED = 2
+    """Bad input, or a refusal."""
     UNREACHABLE = 3
+    """The server cannot be reached."""
     TIMED_OUT = 124
+    """`--timeout` passed. The task goes on."""
     INTERRUPTED = 130
+    """Ctrl-C. The task goes on."""
     BROKEN_PIPE = 141
+    """The reader of the output went away."""
 
 
 @contextmanager

@@ -48,9 +48,12 @@ class Progress:
         if entry["kind"] == "phase" and phase not in _UNREMARKABLE:
             clock = styled(f"{duration((at - self._began).total_seconds()):>7}  ", dim=True)
             # The closing report gives the detail of a rest in full.
-            detail = "" if entry["at_rest"] else one_line(entry["detail"])
-            words = WORDS[phase].ljust(17 if detail else 0)
-            self._print(joined(clock, coloured(phase, words), " " + detail if detail else ""))
+            details = [] if entry["at_rest"] else [one_line(line) for line in entry["detail"].splitlines()]
+            first, *others = details or [""]
+            words = WORDS[phase].ljust(18 if first else 0)
+            self._print(joined(clock, coloured(phase, words), first))
+            for detail in others:
+                self._print(joined(" " * 27, detail))
 
     def remark(self, text: str) -> None:
         self._print(joined(" " * 9, styled(one_line(text), "yellow")))

@@ -115,7 +115,7 @@ def _attempts(attempts: list[Json]) -> None:
             cost is not None and f"${cost:.2f}",
         ]
         name = f"{attempt['purpose']} {attempt['number']}"
-        say(f"  {name:9} ", one_line(" · ".join(filter(None, facts))))
+        say(f"  {name:9} ", one_line(" · ".join(fact for fact in facts if fact)))
         _quote(attempt["summary"], " " * 12, full=True)
 
 

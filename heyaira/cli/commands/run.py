@@ -67,7 +67,7 @@ def run(
     options = LaunchOptions(**who_and_where)
     if not file and goal is None:
         raise click.UsageError("Give a goal, or --file.")
-    task = read_task(file, goal) if file else {"goal": goal}
+    task: Json = read_task(file, goal) if file else {"goal": goal}
     place = Place.of(options, task.get("dispatch") or {})
     task |= _paths(place, task, protect, results) | ({"title": title} if title else {})
     if attempts is not None:
@@ -84,7 +84,8 @@ def run(
         print_task(task, as_json=as_json)
         return
     tell("\n", styled(f"Task {task['id']}: {one_line(task['title'])}", bold=True))
-    tell(styled(one_line(f"{submission.crew} · {client.url}/tasks/{task['id']}"), dim=True), "\n")
+    tell(styled(submission.crew.in_words(task["profiles"]), dim=True))
+    tell(styled(f"{client.url}/tasks/{task['id']}", dim=True), "\n")
     follow_and_exit(client, task, timeout, as_json)
 
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import Self
 
 from bridge.policy.allow import runtime_for
@@ -33,7 +34,7 @@ class Agent:
 
     def __str__(self) -> str:
         if self.command:
-            return f"`{self.command}`"
+            return f"`{shorten(self.command, 40, placeholder=' …')}`"
         return self.runtime if self.model == DEFAULT else f"{self.runtime}:{self.model}"
 
     @property

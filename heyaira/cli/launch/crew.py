@@ -21,7 +21,9 @@ class Crew:
     commands_alone: bool
 
     @classmethod
-    def of(cls, options: LaunchOptions, place: Place, policy: Policy, *, needs_worker: bool) -> Self:
+    def of(
+        cls, options: LaunchOptions, place: Place, policy: Policy, *, needs_worker: bool, needs_verifier: bool
+    ) -> Self:
         commands_alone = options.verifier == NO_VERIFIER
         worker = Agent.chosen(options.agent, options.agent_command)
         verifier = None if commands_alone else Agent.chosen(options.verifier, options.verifier_command)
@@ -31,16 +33,22 @@ class Crew:
                 worker = last or only_installed(policy)
             elif last and not last.command:
                 worker = last
+        if needs_verifier and not commands_alone:
+            verifier = verifier or worker  # Left to itself, the server asks no custom program to judge.
         crew = cls(worker, verifier, commands_alone)
         for agent in crew.agents if place.local else ():
             if not agent.command:
                 require_known(agent.runtime, known_runtimes(policy))
         return crew
 
-    def __str__(self) -> str:
-        verifier = "commands alone" if self.commands_alone else self.verifier
-        roles = (("worker", self.worker), ("verifier", verifier))
-        return " · ".join(f"{role} {agent}" for role, agent in roles if agent)
+    def in_words(self, profiles: Json) -> str:
+        """Who a task has, by the `profiles` that the server gave it."""
+        chosen = {agent.profile: str(agent) for agent in self.agents}
+        worker, verifier = (
+            profile and chosen.get(profile["name"], profile["name"])
+            for profile in (profiles["worker"], profiles["verifier"])
+        )
+        return f"Agent {worker}, " + (f"verifier {verifier}" if verifier else "judged by commands alone")
 
     @property
     def agents(self) -> list[Agent]:

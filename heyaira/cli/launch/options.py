@@ -21,7 +21,8 @@ _OPTIONS = [
     click.option(
         "--verifier",
         metavar="RUNTIME[:MODEL]|none",
-        help="Default: the agent's runtime, in a new session. With none, commands alone decide.",
+        help="Default: the agent's runtime, in a new session. With none, or a custom program and no review "
+        "to make, commands alone decide.",
     ),
     click.option("--agent-command", metavar="CMD", help="Any program as the agent, by `sh -c`."),
     click.option("--verifier-command", metavar="CMD", help="Any program as the verifier, by `sh -c`."),

@@ -35,11 +35,13 @@ class Submission:
         self._tasks: list[Json] = request["tasks"] if self._is_plan else [request]
         self._request = request | {"project": options.project or request.get("project")}
         self._shared: Json = dict(request.get("dispatch") or {})
+        given = list(zip(self._tasks, self._dispatches, strict=True))
         self.crew = Crew.of(
             options,
             place,
             self._policy,
-            needs_worker=not all(each.get("worker") for each in self._dispatches),
+            needs_worker=not all(dispatch.get("worker") for _, dispatch in given),
+            needs_verifier=any(_reviews(task) and "verifier" not in dispatch for task, dispatch in given),
         )
         self._shared |= self.crew.dispatch | self._where()
         self._check()
@@ -85,8 +87,7 @@ class Submission:
     def _check(self) -> None:
         parse(CreatePlan if self._is_plan else CreateTask, self._request | {"dispatch": self._shared})
         for task, dispatch in zip(self._tasks, self._dispatches, strict=True):
-            reviews = [criterion for criterion in task["criteria"] if not criterion.get("command")]
-            if reviews and dispatch.get("verifier", DEFAULT) is None:
+            if (reviews := _reviews(task)) and dispatch.get("verifier", DEFAULT) is None:
                 what = reviews[0]["description"][:60]
                 raise BadInput(f"The criterion '{what}' needs a verifier agent, and the verifier is none.")
             if self._options.no_sandbox and any(each.get("held_out") for each in task["criteria"]):
@@ -169,3 +170,7 @@ class Submission:
             more = f" and {len(paths) - NAMED_FILES} more" if len(paths) > NAMED_FILES else ""
             names = one_line(", ".join(paths[:NAMED_FILES]))
             tell(styled(f"Left out, because not committed: {names}{more}", "yellow"))
+
+
+def _reviews(task: Json) -> list[Json]:
+    return [criterion for criterion in task["criteria"] if not criterion.get("command")]
