@@ -69,7 +69,7 @@ class _Freezing:
             ):
                 commit = head if tree == objects.tree_of(head) else objects.commit(tree, [head], self.message)
             else:
-                self.notes.append("The agent's own commits could not be kept; its files are in one commit.")
+                self.notes.append("One commit of the agent's files replaces its own commits.")
         if checkout.uses_lfs:
             lfs.make_durable(objects.source, start, commit)
         return commit, tree

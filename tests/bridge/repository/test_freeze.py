@@ -1,0 +1,185 @@
+"""The files decide, whatever an agent did to its checkout."""
+
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
+
+import pytest
+
+from bridge.repository import Repository, freeze
+from tests.bridge.repository.workspaces import Workspace, sh
+
+SECRET = "DATABASE_PASSWORD=correct-horse"
+
+
+def test_nothing_written_is_no_change(shop):
+    work = shop.work("touch add.sh; git commit -q --allow-empty -m empty")
+    assert (work.commit, work.changed) == (shop.base, False)
+
+
+def test_uncommitted_work_is_kept_in_the_users_repository_and_their_checkout_is_untouched(shop):
+    shop.sh("echo mine > add.sh; echo staged > new; git add new")
+    look = "git status --porcelain; git rev-parse HEAD; git branch; cksum .git/index .git/config add.sh"
+    before, attempt = shop.sh(look), uuid4()
+    work = shop.work("echo a > a.txt; rm test.sh", attempt=attempt)
+    assert shop.changes(work) == {"a.txt": "added", "test.sh": "deleted"}
+    assert shop.sh(f"git rev-parse refs/heyaira/1/work/{attempt}") == work.commit
+    assert shop.sh(look) == before
+
+
+@pytest.mark.parametrize(
+    "mess",
+    [
+        "rm -rf .git",
+        "rm -rf .git; echo 'gitdir: /nowhere' > .git",
+        "rm -rf .git; git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm anew",
+        "touch .git/index.lock; echo junk > .git/index; echo junk > .git/HEAD",
+        "rm .git/HEAD; mkfifo .git/HEAD",
+        "git update-index --assume-unchanged add.sh",
+        "git update-index --skip-worktree add.sh",
+        "echo '*' > .git/info/exclude",
+        "git checkout -q --orphan other; git commit -qam orphan",
+        "git commit -qa --amend -m rewritten",
+        "git commit -qam one; git reset -q --soft HEAD^; git checkout -q --detach",
+        "git commit -qam one; rm -rf .git/objects/??",
+        "mkfifo pipe .gitignore .gitattributes; mkdir d; mkfifo d/.gitignore",
+        "chmod 000 add.sh new/file new; chmod 500 .",
+        "git init -q new; git -C new add .; git -C new -c user.name=a -c user.email=a@b commit -qm nested",
+        "git init -q new",
+        "ln -s add.sh .gitmodules; mkdir .GIT; echo x > .GIT/config",
+    ],
+)
+def test_whatever_state_git_is_left_in(shop, mess):
+    work = shop.work(f"echo fixed > add.sh; mkdir new; echo new > new/file; {mess}")
+    assert shop.changes(work) == {"add.sh": "changed", "new/file": "added"}
+    assert shop.sh(f"git rev-parse {work.commit}^") == shop.base
+    shop.sh("git fsck --strict")
+
+
+def test_no_hook_filter_or_configuration_of_the_checkout_runs(shop, tmp_path):
+    ran = tmp_path / "ran"
+    shop.work(f"""
+        echo change > add.sh; git commit -qam own; echo more > add.sh
+        mkdir -p .git/hooks
+        for hook in pre-commit post-commit post-index-change reference-transaction; do
+            printf '#!/bin/sh\\ntouch {ran}' > .git/hooks/$hook; chmod +x .git/hooks/$hook
+        done
+        echo '* filter=x diff=x' | tee .gitattributes > .git/info/attributes
+        for key in filter.x.clean filter.x.smudge diff.x.textconv core.fsmonitor; do
+            git config $key 'touch {ran}'
+        done""")
+    assert not ran.exists()
+
+
+@pytest.mark.parametrize("aged", [False, True])
+def test_a_change_that_keeps_size_and_time_is_seen(shop, aged):
+    checkout = shop.checkout()
+    file = checkout.path / "add.sh"
+    if aged:  # Git trusts a file's times only once they are a second older than its index.
+        time.sleep(1.1)
+        assert checkout.changed() == []
+    status = file.stat()
+    file.write_text(file.read_text().replace("-", "+"))
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert checkout.restore() == ["add.sh"]
+    assert "-" in file.read_text()
+
+
+def test_restoring_follows_no_link_out_of_the_checkout(tmp_path):
+    shop = Workspace.made_in(tmp_path, {"src/a": "a", "b": "b", "c": "c"})
+    checkout, outside = shop.checkout(), tmp_path / "outside"
+    sh(
+        f"mv src {outside}; ln -s {outside} src; echo x > src/a; rm b c; mkdir b; touch b/x; mkfifo c",
+        checkout.path,
+    )
+    assert sorted(checkout.restore()) == ["b", "c", "src/a"]
+    assert (checkout.changed(), (outside / "a").read_text()) == ([], "x\n")
+
+
+def test_what_base_candidate_or_user_ignores_is_left_out(tmp_path):
+    files = {".gitignore": "*.log\nbuild/\n!keep.log\n", "web/.gitignore": "/cache\n"}
+    shop = Workspace.made_in(tmp_path, files, then="echo .idea > .git/info/exclude")
+    work = shop.work("""echo '*.tmp' > .gitignore; rm web/.gitignore; mkdir build
+        touch a.log :b.log keep.log a.tmp .idea build/out web/cache cache
+        git add -f .; git commit -qm all""")
+    expected = {".gitignore": "changed", "web/.gitignore": "deleted", "keep.log": "added", "cache": "added"}
+    assert shop.changes(work) == expected
+    assert shop.sh(f"git rev-parse {work.commit}^") == shop.base
+    assert shop.changes(shop.work("touch later.log", start=work.commit)) == expected
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        "true",
+        "git add -f .env; git commit -qm secret",
+        "git add -f .env; git commit -qm secret; git rm -q .env; git commit -qm gone",
+        "cp .env settings; git add settings; git commit -qm secret; rm settings",
+        'git commit -qam "$(cat .env)"',
+        "mv .env settings",
+        "mv .env settings; echo A=1 >> settings",
+        "(echo '# notes'; cat .env) > notes.md",
+        "echo '!.env' > .gitignore; echo A=1 >> .env",
+    ],
+)
+def test_no_commit_holds_a_copied_file(shop, leak):
+    (shop.path / ".env").write_text(f"{SECRET}\n")
+    work = shop.work(f"grep -q horse .env; echo fixed > add.sh; {leak}", copy=[".env"])
+    assert shop.read(work, "add.sh") == b"fixed\n"
+    assert "horse" not in shop.sh("git cat-file --batch-all-objects --batch")
+
+
+def test_a_copy_of_a_tracked_example_does_not_hold_back_edits_to_that_example(tmp_path):
+    shop = Workspace.made_in(tmp_path, {".env.example": f"{SECRET}\n"}, then="cp .env.example .env")
+    assert shop.changes(shop.work("echo B=2 >> .env.example", copy=[".env"])) == {".env.example": "changed"}
+
+
+def test_copying_follows_no_link_of_the_candidates(shop, tmp_path):
+    shop.sh(f"mkdir config {tmp_path}/outside; echo {SECRET} > config/local")
+    checkout = shop.checkout(shop.work(f"ln -s {tmp_path}/outside config").commit)
+    assert checkout.copy_in(["config"]) == []
+    assert not any((tmp_path / "outside").iterdir())
+
+
+@pytest.mark.parametrize("tidy", ["true", "git gc -q"])
+def test_an_agents_own_commits_are_kept_and_leftovers_go_on_top(shop, tidy):
+    work = shop.work(
+        f"echo 1 > a; git add a; git commit -qm First; echo 2 > a; git commit -qam Second; {tidy}; touch b"
+    )
+    assert shop.sh(f"git log --format=%s {work.commit}").split() == ["Work", "Second", "First", "Change"]
+    clean = shop.work("echo 1 > a; git add a; git commit -qm Only")
+    assert shop.sh(f"git log --format=%s {clean.commit}").split() == ["Only", "Change"]
+
+
+def test_what_setup_leaves_is_not_the_agents_work(shop):
+    checkout = shop.checkout()
+    sh("echo rewritten > add.sh; touch lock other; git init -q vendor; touch vendor/file", checkout.path)
+    checkout.after_setup()
+    sh("echo mine > other", checkout.path)
+    assert shop.changes(freeze(checkout, 1, uuid4(), "Work").work) == {"other": "added"}
+
+
+def test_result_files_must_be_in_the_commit_and_not_blank(shop):
+    script = r"""echo ok > a; printf '\357\273\277 \r\n' > blank
+        ln -s a link; ln -s /etc/passwd out; mkdir d; touch d/f"""
+    work = shop.work(script, results=["a", "blank", "link", "out", "d", "absent"])
+    assert work.missing_results == ["blank", "out", "d", "absent"]
+
+
+def test_a_restarted_bridge_freezes_what_the_dead_one_left(shop):
+    (shop.path / ".env").write_text(SECRET)
+    checkout = shop.checkout()
+    checkout.copy_in([".env"])
+    sh("echo half > a.txt; mv .env moved; git add a.txt; git commit -qm Half", checkout.path)
+    (checkout.control / "index.lock").touch()
+    restarted = Repository(shop.path, shop.bridge.state).checkouts
+    (name,) = restarted.names()
+    assert shop.changes(freeze(restarted.reopen(name), 1, uuid4(), "Work").work) == {"a.txt": "added"}
+
+
+def test_slots_work_side_by_side(shop):
+    with ThreadPoolExecutor(8) as slots:
+        works = list(slots.map(lambda n: shop.work(f"echo same > same; touch f{n}", task=n), range(8)))
+    assert [sorted(shop.changes(work)) for work in works] == [[f"f{n}", "same"] for n in range(8)]
+    assert shop.bridge.checkouts.names() == []
