@@ -82,7 +82,7 @@ def feedback(assignment: Assignment) -> str:
 
 
 def verifier_prompt(
-    assignment: Assignment, review: Review, guidance: Guidance, report_file: Path | None
+    assignment: Assignment, review: Review, guidance: Guidance, report_file: Path | None, checkout: Path
 ) -> str:
     held_out = _held_out(assignment.contract)
     # The verifier's feedback reaches the worker, so it must not learn what the worker may not.
@@ -94,6 +94,7 @@ def verifier_prompt(
         "verifier.md.j2",
         contract=assignment.contract,
         candidate=assignment.candidate,
+        checkout=checkout,
         notes=assignment.briefing.notes,
         review=review,
         checks=checks,

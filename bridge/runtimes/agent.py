@@ -1,7 +1,6 @@
 """What every runtime does: take a profile, run as worker or verifier, and give back facts and a report."""
 
 import json
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from bridge.errors import Blocked
 from bridge.policy.schema import Account, McpServer, Runtime
 from bridge.prompts import Review
 from bridge.runtimes.folder import AgentFolder
+from bridge.runtimes.logins import secrets_by_name
 from bridge.runtimes.mcp_servers import connection_to, require_handshakes
 from bridge.runtimes.profile import Materials, ReadBase
 from bridge.sandbox.confinement import Confinement
@@ -25,9 +25,6 @@ from workflow.protocol.text import Excerpt
 
 OnStart = Callable[[str], object]
 """Called once, with the session's id, at the agent's first sign of life."""
-
-# An account also names plain settings, such as a region or a model, and masking those would garble the log.
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|HEADER", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,7 @@ class Agent(ABC):
         environ = settings.environ
         self.variables = {name: environ[name] for name in settings.account.env if name in environ}
         self.secrets = confinement.log.secrets
-        self.secrets.add(value for name, value in self.variables.items() if _SECRET_NAME.search(name))
+        self.secrets.add(secrets_by_name(self.variables))
         for tool in profile.tools:
             if not confinement.which(tool):
                 raise Blocked(

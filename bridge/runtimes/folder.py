@@ -5,7 +5,7 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, Self
 from uuid import uuid4
@@ -30,9 +30,8 @@ class AgentFolder:
     def write(self, name: str, data: bytes | str, mode: int = 0o600) -> Path:
         draft = uuid4().hex
         with self._parent_of(name, create=True) as folder:
-            with open(
-                os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb"
-            ) as file:
+            handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder)
+            with os.fdopen(handle, "wb") as file:
                 file.write(data.encode() if isinstance(data, str) else data)
             os.rename(draft, PurePosixPath(name).name, src_dir_fd=folder, dst_dir_fd=folder)
         return self.path / name
@@ -58,8 +57,9 @@ class AgentFolder:
         folder = os.open(self.path, _FOLDER)
         try:
             for part in PurePosixPath(name).parent.parts:
-                if create and part not in os.listdir(folder):
-                    os.mkdir(part, 0o700, dir_fd=folder)
+                if create:
+                    with suppress(FileExistsError):
+                        os.mkdir(part, 0o700, dir_fd=folder)
                 folder, outer = os.open(part, _FOLDER, dir_fd=folder), folder
                 os.close(outer)
             yield folder

@@ -9,7 +9,7 @@ from typing import Any
 
 from bridge.errors import Blocked
 from bridge.policy.schema import McpServer
-from bridge.runtimes.installation import folders_of
+from bridge.runtimes.installation import existing_files, folders_of
 from bridge.sandbox.confinement import Access, Confinement
 from bridge.supervision.watch import Watch
 from workflow.protocol import limits
@@ -40,17 +40,16 @@ def connection_to(name: str, servers: Mapping[str, McpServer], environ: Mapping[
 
 def folders_for(servers: Mapping[str, Connection], confinement: Confinement) -> list[Path]:
     """The servers' own programs and scripts, which the sandbox would hide in a home folder."""
-    named: list[Path | None] = []
+    named = []
     for server in servers.values():
         if "command" in server:
-            named += [confinement.which(server["command"]), *map(Path, server["args"])]
+            named += [str(confinement.which(server["command"])), *server["args"]]
     home = Path(confinement.variables["HOME"])
-    files = [path for path in named if path and path.is_absolute() and path.is_file()]
-    return [folder for file in files for folder in folders_of(file, home)]
+    return [folder for file in existing_files(named) for folder in folders_of(file, home)]
 
 
 def require_handshakes(servers: Mapping[str, Connection], confinement: Confinement) -> None:
-    """From inside the sandbox, as the agent will meet them. That also keeps the SDK out of the Bridge's memory."""
+    """From inside the sandbox, as the agent will meet them. The SDK stays out of the Bridge's memory."""
     for name, server in servers.items():
         tokens = [value.removeprefix("Bearer ") for value in server.get("headers", {}).values()]
         confinement.log.secrets.add([*tokens, *server.get("env", {}).values()])
@@ -64,7 +63,7 @@ def require_handshakes(servers: Mapping[str, Connection], confinement: Confineme
         ]
         with confinement.log.stream("setup") as output:
             ended = confinement.run(
-                [str(python), "-I", str(_HANDSHAKE), str(packages)],
+                [str(python), "-I", "-S", str(_HANDSHAKE), str(packages)],
                 Watch(limits.MCP_HANDSHAKE_SECONDS),
                 output.write,
                 stdin=json.dumps(server).encode(),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Self
 
 from bridge.errors import Blocked
@@ -42,10 +42,15 @@ class Materials:
                 inside = {
                     str(PurePosixPath(name).relative_to(path)): d for name, d in read_base(path).items()
                 }
-                materials.add_skill(path, inside, "the base commit")
+                materials._add_skill(path, inside, "the base commit")
         return materials
 
-    def add_skill(self, path: str, files: Files, source: str) -> None:
+    def add_personal_skill(self, path: str, skills: Path) -> None:
+        root = skills / PurePosixPath(path).name
+        files = {str(file.relative_to(root)): file.read_bytes() for file in root.rglob("*") if file.is_file()}
+        self._add_skill(path, files, "the account's own skills")
+
+    def _add_skill(self, path: str, files: Files, source: str) -> None:
         if _SKILL_FILE not in files:
             raise Blocked(Reason.PREPARATION_FAILED, f"There is no skill {path}/{_SKILL_FILE} in {source}.")
         self.skills[path] = files

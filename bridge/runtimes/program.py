@@ -31,7 +31,9 @@ class Program(Agent):
         session, report = str(uuid4()), folder.path / _REPORT
         guidance = self.materials.lay_out(folder)
         if review:
-            prompt = prompts.verifier_prompt(self.assignment, review, guidance, report)
+            prompt = prompts.verifier_prompt(
+                self.assignment, review, guidance, report, self.confinement.checkout
+            )
         else:
             prompt = prompts.worker_prompt(self.assignment, guidance, report)
         task = folder.write("task.json", json.dumps(self._task(review)))
