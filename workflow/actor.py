@@ -47,6 +47,16 @@ class Actor:
         if role.rank < needed.rank:
             raise Forbidden(f"This needs the {needed} role in project '{project}'; you act as {role}.")
 
+    def require_whole_authority(self, what: str) -> None:
+        """Else a narrow token could mint its way to a wider or longer-lived one."""
+        if self.ceiling is not Role.OWNER or self.only_project is not None:
+            raise Forbidden(f"{what} needs a login, or an owner token that is not confined to a project.")
+
+    def require_administrator(self, what: str) -> None:
+        self.require_whole_authority(what)
+        if not self.user.is_superuser:
+            raise Forbidden(f"{what} needs an administrator of this server.")
+
     def project(self, name: str | None, needed: Role = Role.VIEWER) -> Project:
         """The project of that name, or the caller's only one."""
         matches = [project for project in self.projects if name in (None, project.name)]

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -16,6 +17,7 @@ from workflow.doorbells import ServerJob, ring_node
 from workflow.models import Attempt
 from workflow.protocol import limits
 from workflow.protocol.node import Bell
+from workflow.services.deliver import try_delivery
 from workflow.services.dependencies import advance_dependents
 from workflow.services.retention import prune
 from workflow.services.settle import settle_attempt
@@ -24,6 +26,8 @@ from workflow.services.sweep import sweep
 logger = logging.getLogger(__name__)
 
 _HOUSEKEEPING_SECONDS = 3600
+_couriers = ThreadPoolExecutor(8, "courier")
+_deliveries_in_hand: set[str] = set()
 
 
 @contextmanager
@@ -52,6 +56,24 @@ def advance(task_id: str) -> None:
 def ring_offer(attempt_id: str) -> None:
     attempt = Attempt.objects.only("node").get(pk=attempt_id)
     ring_node(attempt.node_id, Bell.OFFER, attempt.pk)
+
+
+@_job(ServerJob.DELIVER)
+def deliver(delivery_id: str) -> None:
+    """Handed to threads of their own, so that a slow subscriber never holds up a settlement."""
+    if delivery_id not in _deliveries_in_hand:
+        _deliveries_in_hand.add(delivery_id)
+        _couriers.submit(_deliver, delivery_id)
+
+
+@_borrowed_connection()
+def _deliver(delivery_id: str) -> None:
+    try:
+        try_delivery(int(delivery_id))
+    except Exception:
+        logger.exception("Delivery %s failed, and stays owed", delivery_id)
+    finally:
+        _deliveries_in_hand.discard(delivery_id)
 
 
 def sweep_until(stopping: threading.Event) -> None:

@@ -21,5 +21,6 @@ urlpatterns = [
         path(route.replace("{", "<").replace("}", ">"), views.OperationView.as_view(operations=operations))
         for route, operations in _by_path.items()
     ),
+    path("openapi.json", views.openapi_document),
     re_path("", views.no_such_route),
 ]

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
 from rest_framework.exceptions import APIException, MethodNotAllowed
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
@@ -14,6 +15,7 @@ from rest_framework.views import APIView
 
 from workflow.api.arguments import arguments_of, json_object
 from workflow.api.errors import headers_for
+from workflow.api.openapi import openapi
 from workflow.authentication import authenticate, authenticate_node, require_protocol
 from workflow.live import database_away
 from workflow.models import Node
@@ -74,7 +76,7 @@ class OperationView(_View):
         if operation is None:
             raise MethodNotAllowed(str(request.method))
         actor = authenticate(request.headers.get("Authorization"))
-        given = request.query_params.dict() if operation.read_only else json_object(request.body)
+        given = request.query_params.dict() if operation.takes_query else json_object(request.body)
         return _reply(
             operation.run(actor, parse(operation.input, arguments_of(path, given))), operation.status
         )
@@ -127,6 +129,11 @@ class JobsView(_NodeView):
 class JobResultView(_NodeView):
     def answer(self, node: Node, body: object, *subject: UUID) -> None:
         finish_job(node, subject[0], parse(JobResult, body))
+
+
+@require_safe
+def openapi_document(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(openapi())
 
 
 @csrf_exempt

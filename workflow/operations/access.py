@@ -4,10 +4,21 @@ from django.conf import settings
 
 from workflow.actor import Actor
 from workflow.operations.registry import operation
-from workflow.protocol.access import CreateToken, EnrolmentCode, Link, NewToken, Nothing, OnNode, PublicKey
+from workflow.protocol.access import (
+    CreateToken,
+    EnrolmentCode,
+    Link,
+    NewToken,
+    Nothing,
+    OnNode,
+    OnToken,
+    PublicKey,
+    Tokens,
+)
 from workflow.protocol.node import Acknowledged
-from workflow.services.nodes import add_node, revoke_node
-from workflow.services.tokens import create_login_link, create_token
+from workflow.selectors.access import tokens_of
+from workflow.services.nodes import add_node, revoke_node, share_node
+from workflow.services.tokens import create_login_link, create_token, revoke_token
 from workflow.signing import public_key_pem
 
 
@@ -15,6 +26,19 @@ from workflow.signing import public_key_pem
 def token_create(actor: Actor, given: CreateToken) -> NewToken:
     """A new API token for the caller. Its secret is shown once."""
     return create_token(actor, given)
+
+
+@operation("GET", "tokens", tool=False)
+def token_list(actor: Actor, given: Nothing) -> Tokens:
+    """The caller's API tokens."""
+    return tokens_of(actor)
+
+
+@operation("DELETE", "tokens/{token_id}", tool=False, destructive=True)
+def token_revoke(actor: Actor, given: OnToken) -> Acknowledged:
+    """Refuse one of the caller's tokens from now on."""
+    revoke_token(actor, given.token_id)
+    return Acknowledged()
 
 
 @operation("POST", "login-links", tool=False, status=201)
@@ -29,6 +53,13 @@ def login_link_create(actor: Actor, given: Nothing) -> Link:
 def node_add(actor: Actor, given: OnNode) -> EnrolmentCode:
     """A one-time code with which a new node enrols."""
     return add_node(actor, given)
+
+
+@operation("POST", "nodes/{name}/share", tool=False, idempotent=True)
+def node_share(actor: Actor, given: OnNode) -> Acknowledged:
+    """Let a node serve one more project."""
+    share_node(actor, given)
+    return Acknowledged()
 
 
 @operation("POST", "nodes/{name}/revoke", tool=False, destructive=True)

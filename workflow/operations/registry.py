@@ -39,6 +39,11 @@ class Operation:
     def read_only(self) -> bool:
         return self.method == "GET"
 
+    @property
+    def takes_query(self) -> bool:
+        """Whether REST takes its arguments from the query string rather than a body."""
+        return self.method in ("GET", "DELETE")
+
 
 OPERATIONS: dict[str, Operation] = {}
 

@@ -1,12 +1,13 @@
-"""Roles, and what crosses the wire about tokens, nodes and webhooks."""
+"""Roles, and what crosses the wire about users, tokens, nodes and webhooks."""
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
+from uuid import UUID
 
 from pydantic import Field
 
-from workflow.protocol.requests import Id, InProject
+from workflow.protocol.requests import Cursor, Id, InProject, Rows
 from workflow.protocol.schema import Input, Schema
 from workflow.protocol.text import Glob, Line, Name
 
@@ -59,6 +60,55 @@ class EnrolmentCode(Schema):
     expires_at: datetime
 
 
+class OnToken(Input):
+    token_id: Id
+
+
+class TokenView(Schema):
+    id: int
+    name: str
+    role: Role
+    project: str | None
+    expires_at: datetime | None
+
+
+class Tokens(Schema):
+    tokens: list[TokenView]
+
+
+class Named(Input):
+    name: Name
+
+
+class SetPassword(Named):
+    password: Line | None = None
+    """Left out, one is generated and returned."""
+
+
+class UserPassword(Schema):
+    name: str
+    password: str | None
+
+
+class OnMember(InProject):
+    user: Name
+
+
+class SetMember(OnMember):
+    role: Role = Role.OPERATOR
+
+
+class MemberView(Schema):
+    user: str
+    role: Role
+    active: bool
+
+
+class Members(Schema):
+    project: str
+    members: list[MemberView]
+
+
 class AddWebhook(InProject):
     url: Glob
     """An http(s) URL gets signed webhooks; any other scheme is an Apprise notification URL."""
@@ -73,6 +123,41 @@ class NewWebhook(Schema):
     kind: WebhookKind
     secret: str
     """Verifies the Standard Webhooks signature. It is shown once."""
+
+
+class WebhookView(Schema):
+    id: int
+    kind: WebhookKind
+    target: str
+    """Scheme and host only: the rest of such a URL is often its secret."""
+
+
+class Webhooks(Schema):
+    webhooks: list[WebhookView]
+
+
+class ReadDeliveries(OnWebhook):
+    cursor: Cursor | None = None
+    limit: Rows = 50
+
+
+class DeliveryTry(Schema):
+    at: datetime
+    answer: str
+
+
+class DeliveryView(Schema):
+    id: int
+    announcement: UUID
+    task: int
+    type: str
+    state: Literal["pending", "delivered", "given_up"]
+    log: list[DeliveryTry]
+
+
+class DeliveryPage(Schema):
+    deliveries: list[DeliveryView]
+    next: int | None
 
 
 class PublicKey(Schema):

@@ -11,13 +11,13 @@ from workflow.protocol.node import NodeCredentials
 from workflow.services.locks import lock_name
 from workflow.services.nodes import issue_credentials
 
-_LOCAL = "local"
+LOCAL = "local"
 
 
 @transaction.atomic
 def set_up_local() -> tuple[str, NodeCredentials]:
     """Makes what is missing, and replaces the secrets: the owner's token and the local node's credentials."""
-    lock_name(_LOCAL)
+    lock_name(LOCAL)
     owner, new = User.objects.get_or_create(
         username="owner", defaults={"is_staff": True, "is_superuser": True}
     )
@@ -29,8 +29,8 @@ def set_up_local() -> tuple[str, NodeCredentials]:
 
     token, secret_hash = new_secret("hat")
     ApiToken.objects.update_or_create(
-        user=owner, name=_LOCAL, expires_at=None, defaults={"secret_hash": secret_hash, "role": Role.OWNER}
+        user=owner, name=LOCAL, expires_at=None, defaults={"secret_hash": secret_hash, "role": Role.OWNER}
     )
-    node, _ = Node.objects.get_or_create(name=_LOCAL, revoked_at=None)
+    node, _ = Node.objects.get_or_create(name=LOCAL, revoked_at=None)
     node.projects.add(project)
     return token, issue_credentials(node, same_machine=True)

@@ -13,7 +13,7 @@ from workflow.models import Node
 from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.access import EnrolmentCode, OnNode, Role
-from workflow.protocol.errors import Conflict, NotAuthenticated, NotFound
+from workflow.protocol.errors import Conflict, Forbidden, NotAuthenticated, NotFound
 from workflow.protocol.node import NodeCredentials, NodeReport
 from workflow.services.locks import lock_name, lock_task, now
 from workflow.services.reaper import drop_merge
@@ -67,13 +67,14 @@ def take_report(node: Node, report: NodeReport) -> None:
     notify("nodes")
 
 
+def share_node(actor: Actor, given: OnNode) -> None:
+    """Let the node's workspaces count in one more project. Its own policy still has to name that project."""
+    _owned_node(actor, given.name).projects.add(actor.project(given.project, Role.OWNER))
+
+
 @transaction.atomic
 def revoke_node(actor: Actor, given: OnNode) -> None:
-    node = Node.objects.filter(name=given.name, revoked_at=None, projects__in=actor.roles).first()
-    if node is None:
-        raise NotFound(f"There is no node '{given.name}'.", field="name")
-    for project in node.projects.all():
-        actor.project(project.name, Role.OWNER)
+    node = _owned_node(actor, given.name)
     Node.objects.filter(pk=node.pk).update(revoked_at=Clock(), token_hash=None, code_hash=None)
     stop_unauthorized(Q(node=node), actor.name)
     for task_id in node.jobs.filter(kind="merge").values_list("task_id", flat=True):
@@ -81,3 +82,14 @@ def revoke_node(actor: Actor, given: OnNode) -> None:
     node.jobs.all().delete()
     notify("nodes", f"node:{node.pk}")
     transaction.on_commit(broker.sync_node_users)
+
+
+def _owned_node(actor: Actor, name: str) -> Node:
+    node = Node.objects.filter(name=name, revoked_at=None, projects__in=actor.roles).first()
+    if node is None:
+        raise NotFound(f"There is no node '{name}'.", field="name")
+    for project in node.projects.all():
+        if project.pk not in actor.roles:
+            raise Forbidden(f"Node '{name}' also serves a project that you do not own.")
+        actor.require(project.pk, Role.OWNER)
+    return node

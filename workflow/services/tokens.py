@@ -10,12 +10,12 @@ from workflow.models import ApiToken, LoginLink
 from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.access import CreateToken, NewToken, Role
-from workflow.protocol.errors import Forbidden
+from workflow.protocol.errors import NotFound
 from workflow.services.locks import now
 
 
 def create_token(actor: Actor, given: CreateToken) -> NewToken:
-    _require_whole_authority(actor, "Creating a token")
+    actor.require_whole_authority("Creating a token")
     project = actor.project(given.project) if given.project else None
     role = given.role or Role.OPERATOR
     secret, secret_hash = new_secret("hat")
@@ -31,9 +31,15 @@ def create_token(actor: Actor, given: CreateToken) -> NewToken:
     return NewToken(id=token.pk, token=secret, role=role, expires_at=expires_at)
 
 
+def revoke_token(actor: Actor, token_id: int) -> None:
+    actor.require_whole_authority("Revoking a token")
+    if not ApiToken.objects.filter(pk=token_id, user=actor.user).delete()[0]:
+        raise NotFound(f"You have no token {token_id}.", field="token_id")
+
+
 def create_login_link(actor: Actor) -> str:
     """The secret part of the link."""
-    _require_whole_authority(actor, "A login link")
+    actor.require_whole_authority("A login link")
     secret, secret_hash = new_secret("hal")
     expires_at = now() + timedelta(seconds=limits.LOGIN_LINK_SECONDS)
     LoginLink.objects.create(user=actor.user, secret_hash=secret_hash, expires_at=expires_at)
@@ -48,9 +54,3 @@ def redeem_login_link(secret: str) -> User | None:
     if link and LoginLink.objects.filter(pk=link.pk).delete()[0]:
         return link.user
     return None
-
-
-def _require_whole_authority(actor: Actor, what: str) -> None:
-    """Else a narrow token could mint its way to a wider or longer-lived one."""
-    if actor.ceiling is not Role.OWNER or actor.only_project is not None:
-        raise Forbidden(f"{what} needs a login, or a token made with the owner role for all your projects.")

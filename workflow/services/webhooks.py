@@ -1,0 +1,49 @@
+import base64
+import secrets
+from contextlib import suppress
+
+from workflow.actor import Actor
+from workflow.outbound.guard import reachable, refusal_of
+from workflow.outbound.subscribers import apprise_can_serve
+from workflow.protocol import limits
+from workflow.protocol.access import AddWebhook, NewWebhook, Role, WebhookKind
+from workflow.protocol.errors import BadInput
+from workflow.selectors.webhooks import owned_webhook
+
+
+def add_webhook(actor: Actor, given: AddWebhook) -> NewWebhook:
+    project, url = actor.project(given.project, Role.OWNER), given.url.strip()
+    if project.webhooks.count() >= limits.WEBHOOKS_PER_PROJECT:
+        raise BadInput(f"Past the limit WEBHOOKS_PER_PROJECT ({limits.WEBHOOKS_PER_PROJECT}).", field="url")
+    kind = _kind_of(url)
+    secret = (
+        "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode() if kind is WebhookKind.SIGNED else ""
+    )
+    webhook = project.webhooks.create(kind=kind, url=url, secret=secret)
+    return NewWebhook(id=webhook.pk, kind=kind, secret=secret)
+
+
+def remove_webhook(actor: Actor, webhook_id: int) -> None:
+    owned_webhook(actor, webhook_id).delete()
+
+
+def _kind_of(url: str) -> WebhookKind:
+    from urllib3.util import parse_url
+
+    if not url.lower().startswith(("http://", "https://")):
+        if not apprise_can_serve(url):
+            raise BadInput(
+                "That is no http(s) URL, and no Apprise URL that this server can use.", field="url"
+            )
+        return WebhookKind.APPRISE
+    try:
+        host = (parse_url(url).host or "").strip("[]")
+    except ValueError:
+        host = ""
+    if not host:
+        raise BadInput("That URL is malformed.", field="url")
+    # A courtesy for literal addresses. Names are checked where it counts: at each connection.
+    with suppress(ValueError):
+        if not reachable("127.0.0.1" if host == "localhost" else host):
+            raise BadInput(refusal_of(host), code="private_address", field="url")
+    return WebhookKind.SIGNED
