@@ -1,0 +1,107 @@
+"""An enrolled node in a home of its own. Synthetic agents."""
+
+import json
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import tomlkit
+
+from tests.harness.agents import CHECK, FIXES, by_attempt, then
+from tests.harness.stack import HEYAIRA
+from tests.harness.tasks import Task
+from tests.harness.waiting import until
+from tests.settlement.test_endings import HALF, kept
+
+# A file system of 48 MiB for the Bridge's state, seen by that Bridge alone.
+ON_A_SMALL_DISK = [
+    "unshare",
+    "-rm",
+    "sh",
+    "-c",
+    'mount -t tmpfs -o size=48m tmpfs "$HEYAIRA_HOME/bridge" && exec "$@"',
+    "-",
+]
+
+
+class Node:
+    def __init__(self, stack, name, agent):
+        self.stack, self.name, self.repository = stack, name, stack.repository()
+        self.home = stack.folder / name
+        self.env = {"HEYAIRA_HOME": str(self.home), "HEYAIRA_READY_FILE": str(self.home / "ready")}
+        stack.cli("bridge", "enroll", stack.url, stack.post("nodes", name=name)["code"], env=self.env)
+        (self.home / "bridge.toml").write_text(tomlkit.dumps({"runtimes": {"mine": {"command": agent}}}))
+        stack.cli("bridge", "allow", self.repository.path, "--runtime", "mine", env=self.env)
+
+    def start(self, cleanup, *wrapper):
+        log = cleanup.enter_context((self.home / "log").open("w"))
+        self.process = subprocess.Popen(
+            [*wrapper, HEYAIRA, "bridge", "run"], env=self.stack.env | self.env, stderr=log
+        )
+        cleanup.callback(self.process.wait)
+        cleanup.callback(self.process.terminate)
+        until((self.home / "ready").exists, "the Bridge to report")
+
+    def run(self):
+        dispatch = {
+            "node": self.name,
+            "workspace": self.repository.path.name,
+            "worker": "mine",
+            "verifier": None,
+        }
+        created = self.stack.post("tasks", goal="Add.", criteria=[{"command": CHECK}], dispatch=dispatch)
+        return Task(self.stack, created, self.repository)
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as cleanup:
+        yield cleanup
+
+
+def test_a_node_without_redis_works_stops_and_is_revoked_over_http(fragile, gate, cleanup):
+    node = Node(fragile, "far", then(HALF, gate.command, FIXES))
+    credentials = node.home / "node.json"
+    credentials.write_text(
+        json.dumps(json.loads(credentials.read_text()) | {"broker_url": f"redis+socket://{node.home}/none"})
+    )
+    node.start(cleanup)
+    cancelled = node.run()
+    gate.reached()
+    waiting = node.run()
+    assert waiting.reaches("queued").attempts[0].started_at is None
+    assert node.repository.read(kept(cancelled.act("cancel")), "half.txt") == "half"
+    gate.reached(2)
+    gate.open()
+    assert waiting.wait().phase == "done"
+    assert "Redis is out of reach" in (node.home / "log").read_text()
+
+    fragile.post("nodes/far/revoke")
+    assert node.process.wait(timeout=120) == 2
+    assert "Traceback" not in (node.home / "log").read_text()
+
+
+def test_a_full_disk_blocks_with_that_cause_and_corrupts_nothing(fragile, gate, cleanup, tmp_path):
+    (tmp_path / "bridge").mkdir()
+    trial = ["env", f"HEYAIRA_HOME={tmp_path}", *ON_A_SMALL_DISK, "true"]
+    if subprocess.run(trial, capture_output=True).returncode:
+        pytest.skip("this machine cannot mount a small file system without root")
+    first = then(HALF, gate.command, "echo more > more.txt")
+    node = Node(fragile, "small", by_attempt(first, then("test -f half.txt", FIXES)))
+    node.start(cleanup, *ON_A_SMALL_DISK)
+    under_way = node.run()
+    gate.reached()
+
+    filler = Path(f"/proc/{node.process.pid}/root{node.home}/bridge/filler")
+    with pytest.raises(OSError, match="No space left"):
+        filler.write_bytes(bytes(49 * 2**20))
+    gate.open()
+    assert under_way.wait().reason == "disk_full"
+    assert (node.run().wait().reason, gate.arrivals) == ("disk_full", 1)
+
+    filler.unlink()
+    assert under_way.act("retry").wait().phase == "done"
+    assert node.repository.read(under_way.candidate.sha, "half.txt") == "half"
+    node.repository.git("fsck", "--strict")
+    assert node.process.poll() is None
