@@ -6,4 +6,5 @@ from workflow.api import PREFIX
 urlpatterns = [
     path(PREFIX, include("workflow.api.urls")),
     path("metrics", metrics),
+    path("", include("workflow.center.urls")),
 ]

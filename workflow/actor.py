@@ -42,9 +42,12 @@ class Actor:
     def projects(self) -> list[Project]:
         return sorted((project for project, _ in self.roles.values()), key=lambda project: project.name)
 
+    def may(self, project_id: int, needed: Role) -> bool:
+        return self.roles[project_id][1].rank >= needed.rank
+
     def require(self, project_id: int, needed: Role) -> None:
-        project, role = self.roles[project_id]
-        if role.rank < needed.rank:
+        if not self.may(project_id, needed):
+            project, role = self.roles[project_id]
             raise Forbidden(f"This needs the {needed} role in project '{project}'; you act as {role}.")
 
     def require_whole_authority(self, what: str) -> None:

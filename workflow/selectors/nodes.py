@@ -25,6 +25,11 @@ def workspaces_of(node: Node, project: Project) -> list[WorkspaceReport]:
     return [w for w in node.reported.workspaces if w.project == project.name] if node.reported else []
 
 
+def workspace_names(projects: list[Project]) -> list[str]:
+    nodes = Node.objects.filter(projects__in=projects, revoked_at=None).distinct()
+    return sorted({w.name for node in nodes for project in projects for w in workspaces_of(node, project)})
+
+
 def latest_profiles(project: Project) -> QuerySet[Profile]:
     return project.profiles.order_by("name", "-version").distinct("name")
 

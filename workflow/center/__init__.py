@@ -1,0 +1,1 @@
+"""The Work Center: server-rendered pages over the same selectors and services as MCP and REST."""
