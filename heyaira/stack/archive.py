@@ -8,14 +8,13 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-import psycopg
 from packaging.version import Version
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from bridge import programs
 from bridge.home import write_privately
 from heyaira.stack.command import Command
-from heyaira.stack.errors import StackError
+from heyaira.stack.connections import ask_database
 from heyaira.stack.launch import Launch
 from workflow.protocol.errors import BadInput
 
@@ -54,11 +53,15 @@ def unpack(source: Path, folder: Path) -> None:
     try:
         with zipfile.ZipFile(source) as archive:
             archive.extractall(folder, members=[MANIFEST, DUMP, SIGNING_KEY, SECRET_KEY])
-        made_by = Version(json.loads((folder / MANIFEST).read_bytes())["heyaira"])
+        refuse_newer(json.loads((folder / MANIFEST).read_bytes())["heyaira"], str(source))
     except (zipfile.BadZipFile, KeyError, EOFError, ValueError, TypeError):
         raise BadInput(f"{source} is not a HeyAira backup, or it is damaged.") from None
-    if made_by > Version(version("heyaira")):
-        raise BadInput(f"{source} was made by HeyAira {made_by}. Upgrade to that version first.")
+
+
+def refuse_newer(written_by: str, what: str) -> None:
+    """Migrations go one way."""
+    if Version(written_by) > Version(version("heyaira")):
+        raise BadInput(f"{what} was written by HeyAira {written_by}. Upgrade to that version first.")
 
 
 def load(launch: Launch, unpacked: Path) -> None:
@@ -74,26 +77,14 @@ def load(launch: Launch, unpacked: Path) -> None:
 
 
 def has_tables(launch: Launch) -> bool:
-    return _ask(launch, "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'") > 0
+    return ask_database(launch.database_url, "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'") > 0
 
 
 def _client(launch: Launch, name: str, *arguments: str, connects: bool = True) -> Command:
     """A client program of the server's own major version, since no other is sure to suit it."""
-    major = _ask(launch, "SELECT current_setting('server_version_num')::int / 10000")
+    major = ask_database(launch.database_url, "SELECT current_setting('server_version_num')::int / 10000")
     parameters = conninfo_to_dict(launch.database_url)
     password = str(parameters.pop("password", ""))  # Any user can read a command line.
     database = [f"--dbname={make_conninfo('', **parameters)}", "--no-password"] if connects else []
     program = programs.fetch(f"postgresql={major}") / "bin" / name
     return Command([str(program), *database, *arguments], launch.home.stack, {"PGPASSWORD": password})
-
-
-def _ask(launch: Launch, query: str) -> int:
-    # libpq would fill in whatever the URL leaves out from the PG* variables of the user's shell.
-    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("PG")}
-    try:
-        with psycopg.connect(launch.database_url, connect_timeout=10) as connection:
-            return int(connection.execute(query).fetchall()[0][0])
-    except psycopg.Error as error:
-        raise StackError(f"Cannot reach the database: {str(error).splitlines()[0]}") from None
-    finally:
-        os.environ.update(hidden)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from heyaira.home import Home
 from heyaira.stack import archive, control
+from heyaira.stack.alone import servers_alone
 from heyaira.stack.launch import Launch, Settings, given_settings
-from heyaira.stack.preparation import servers_alone, stamp_file
+from heyaira.stack.preparation import stamp_file
 from workflow.protocol.errors import BadInput, Conflict
 
 

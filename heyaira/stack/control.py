@@ -14,8 +14,16 @@ from heyaira.stack.errors import StackError
 from heyaira.stack.launch import Launch, Settings, given_settings
 from heyaira.stack.pids import SUPERVISOR, PidFile, end_processes, running
 from heyaira.stack.ports import LOOPBACK, free_port
-from heyaira.stack.preparation import Announce, prepare, prepared, schema_digest
-from heyaira.stack.readiness import await_ready
+from heyaira.stack.preparation import (
+    Announce,
+    prepare,
+    read_record,
+    refuse_enrolled,
+    require_given_servers,
+    schema_digest,
+    stamp_file,
+)
+from heyaira.stack.readiness import await_ready, require_owner
 from workflow.protocol import limits
 
 DEFAULT_PORT = 8472
@@ -36,6 +44,7 @@ def up(
             _refuse_other_settings(home, settings, port, given)
             await_ready(Launch(home, settings))
             return settings.url
+        refuse_enrolled(home)
         announce("Starting the embedded stack")
         try:
             return _start(home, port, given, announce)
@@ -72,22 +81,36 @@ def turn(home: Home) -> Iterator[None]:
         yield
 
 
-def _start(home: Home, port: int | None, given: dict[str, str], announce: Announce) -> str:
+def _start(
+    home: Home, port: int | None, given: dict[str, str], announce: Announce, *, renew: bool = False
+) -> str:
     stop(home)
     with _listen(home, port) as listener:
         launch = Launch(home, Settings.choose(home, listener.getsockname()[1], given))
+        require_given_servers(launch)
         for server in launch.embedded.values():
             server.create()
-        prepare(launch, announce)
+        fresh = prepare(launch, announce, force=renew)
         launch.settings.save(home)
-        for file in [*home.stack.glob("*.ready"), *home.stack.glob("*.pid")]:
-            file.unlink()
-        argv = [*PYTHON, "heyaira.stack.supervisor", str(home.path), str(listener.fileno())]
-        with home.log(SUPERVISOR).open("wb") as log:
-            command = Command(argv, home.stack, dict(os.environ), inherits=(listener.fileno(),))
-            PidFile(home, SUPERVISOR).start(command, log.fileno())
-    await_ready(launch)
+        _start_supervisor(home, listener.fileno())
+    try:
+        await_ready(launch)
+        require_owner(launch.settings.port, read_record(home.client).get("token", ""))
+    except StackError:
+        if fresh:
+            raise
+        # The owner's token or the local node may have been revoked. Who has the home may issue new ones.
+        return _start(home, port, given, announce, renew=True)
     return launch.settings.url
+
+
+def _start_supervisor(home: Home, listener: int) -> None:
+    for file in [*home.stack.glob("*.ready"), *home.stack.glob("*.pid")]:
+        file.unlink()
+    argv = [*PYTHON, "heyaira.stack.supervisor", str(home.path), str(listener)]
+    with home.log(SUPERVISOR).open("wb") as log:
+        command = Command(argv, home.stack, dict(os.environ), inherits=(listener,))
+        PidFile(home, SUPERVISOR).start(command, log.fileno())
 
 
 def _listen(home: Home, port: int | None) -> socket.socket:
@@ -110,7 +133,7 @@ def _refuse_other_settings(home: Home, settings: Settings, port: int | None, giv
     for name, wanted, actual in (
         ("port", port, settings.port),
         *((name, value, settings.given.get(name)) for name, value in given.items()),
-        ("version of HeyAira", schema_digest(), prepared(home).get("schema")),
+        ("version of HeyAira", schema_digest(), read_record(stamp_file(home)).get("schema")),
     ):
         if wanted and wanted != actual:
             raise StackError(

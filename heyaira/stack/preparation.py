@@ -2,95 +2,125 @@
 
 import hashlib
 import json
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-import workflow
 from bridge.home import write_privately
 from heyaira.home import Home
+from heyaira.stack.alone import servers_alone
 from heyaira.stack.errors import StackError
 from heyaira.stack.launch import Launch
-from heyaira.stack.pids import GLANCE_SECONDS, PidFile, end_processes
-from heyaira.stack.readiness import failure_of
 
 Announce = Callable[[str], None]
 
+_MIGRATIONS = {
+    "workflow": "migrations/*.py",
+    "django": "contrib/*/migrations/*.py",
+    "oauth2_provider": "migrations/*.py",
+    "axes": "migrations/*.py",
+}
+
 
 def schema_digest() -> str:
-    """Changes whenever an upgrade may bring migrations, ours or a library's. Needs no Django."""
+    """Changes whenever an upgrade may bring migrations, ours or a library's. Imports none of them."""
     digest = hashlib.sha256()
-    for migration in sorted((Path(workflow.__file__).parent / "migrations").glob("*.py")):
-        digest.update(migration.read_bytes())
-    for library in ("django", "oauth2_provider", "axes"):
-        folder = Path(find_spec(library).origin).parent  # type: ignore[union-attr, arg-type]
-        pattern = "contrib/*/migrations/*.py" if library == "django" else "migrations/*.py"
-        digest.update(" ".join(sorted(file.name for file in folder.glob(pattern))).encode())
+    for package, pattern in _MIGRATIONS.items():
+        spec = find_spec(package)
+        for folder in (spec and spec.submodule_search_locations) or ():
+            for migration in sorted(Path(folder).glob(pattern)):
+                digest.update(migration.read_bytes())
     return digest.hexdigest()
 
 
-def prepared(home: Home) -> dict[str, str]:
-    """What the last preparation was for."""
-    try:
-        return dict(json.loads(stamp_file(home).read_bytes()))
-    except (FileNotFoundError, ValueError):
-        return {}
-
-
 def stamp_file(home: Home) -> Path:
+    """What the last preparation was for."""
     return home.server / "prepared.json"
 
 
-def prepare(launch: Launch, announce: Announce) -> None:
-    home = launch.home
-    last = prepared(home)
-    setup = [launch.database_url, launch.redis_url, launch.secret_key, str(launch.signing_key)]
-    wanted = {"schema": schema_digest(), "setup": hashlib.sha256(json.dumps(setup).encode()).hexdigest()}
-    files = (home.client, home.node, home.receipt_key, launch.signing_key)
-    if last != wanted or not all(file.exists() for file in files):
-        with servers_alone(launch):
-            if last and last["schema"] != wanted["schema"]:
-                from heyaira.stack.archive import keep_backup
+def read_record(file: Path) -> dict[str, Any]:
+    """Empty if the file is missing or damaged, since a preparation writes it anew."""
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}
 
-                announce(f"Upgrading the stored state. Backup: {keep_backup(launch, 'before-upgrade')}")
-            _migrate(launch)
-        write_privately(stamp_file(home), json.dumps(wanted))
+
+def refuse_enrolled(home: Home) -> None:
+    """A home holds one node's credentials, and the local node's would replace them."""
+    if (node := read_record(home.node)) and (
+        node.get("name") != "local" or not (home.client.exists() or stamp_file(home).exists())
+    ):
+        raise StackError(
+            f"This home is the node '{node.get('name')}' of {node.get('url')}. Use that server with "
+            "`heyaira login`, or give the embedded stack another HEYAIRA_HOME."
+        )
+
+
+def prepare(launch: Launch, announce: Announce, *, force: bool = False) -> bool:
+    """Migrate and issue the local credentials, if anything has changed. True if it had."""
+    home, url = launch.home, launch.settings.url
+    last = read_record(stamp_file(home))
+    schema = schema_digest()
+    whole = all(
+        (*map(read_record, (home.client, home.node)), home.receipt_key.exists(), launch.signing_key.exists())
+    )
+    needed = force or not whole or (last.get("schema"), last.get("setup")) != (schema, _setup_digest(launch))
+    if needed:
+        from importlib.metadata import version
+
+        if last and last.get("schema") != schema:
+            announce(f"Upgrading the stored state. Backup: {_back_up(launch, last.get('version', '0'))}")
+        _migrate(launch)
+        stamp = {"version": version("heyaira"), "schema": schema, "setup": _setup_digest(launch)}
+        write_privately(stamp_file(home), json.dumps(stamp))
     for file in (home.client, home.node):
-        content = json.loads(file.read_bytes())
-        if content["url"] != launch.settings.url:
-            write_privately(file, json.dumps(content | {"url": launch.settings.url}, indent=2))
+        if (record := read_record(file)).get("url") != url:
+            write_privately(file, json.dumps(record | {"url": url}, indent=2))
+    return needed
+
+
+def require_given_servers(launch: Launch) -> None:
+    """Said at once, a wrong address is one line; left to the processes, it is a long wait."""
+    if len(launch.embedded) < 2:
+        from heyaira.stack import connections
+
+        if "postgres" not in launch.embedded:
+            connections.ask_database(launch.database_url, "SELECT 1")
+        if "redis" not in launch.embedded:
+            connections.require_redis(launch.redis_url)
+
+
+def _setup_digest(launch: Launch) -> str:
+    """Of all that the local credentials depend on. A database made anew at the same address differs too."""
+    if "postgres" in launch.embedded:
+        identity = (launch.postgres.data / "PG_VERSION").stat().st_mtime_ns
+    else:
+        from heyaira.stack.connections import ask_database
+
+        identity = ask_database(
+            launch.database_url, "SELECT coalesce(to_regclass('django_migrations')::oid, 0)"
+        )
+    setup = [identity, launch.database_url, launch.redis_url, launch.secret_key, str(launch.signing_key)]
+    return hashlib.sha256(json.dumps(setup).encode()).hexdigest()
+
+
+def _back_up(launch: Launch, written_by: str) -> Path:
+    from heyaira.stack import archive
+
+    archive.refuse_newer(written_by, f"The state in {launch.home.path}")
+    with servers_alone(launch):
+        return archive.keep_backup(launch, "before-upgrade")
 
 
 def _migrate(launch: Launch) -> None:
     home, url = launch.home, launch.settings.url
     answer = home.server / "local.json"
-    launch.server("prepare", "--local", str(answer)).run("prepare the database")
+    with servers_alone(launch):
+        launch.server("prepare", "--local", str(answer)).run("prepare the database")
     local = json.loads(answer.read_bytes())
     write_privately(home.client, json.dumps({"url": url, "token": local["token"]}, indent=2))
     write_privately(home.node, json.dumps({"url": url, **local["node"]}, indent=2))
     write_privately(home.receipt_key, local["public_key"])
     answer.unlink()
-
-
-@contextmanager
-def servers_alone(launch: Launch) -> Iterator[None]:
-    """The embedded Postgres and Redis for a moment, while the stack is down."""
-    processes = {}
-    try:
-        launch.postgres.pid_file.unlink(missing_ok=True)
-        for name, server in launch.embedded.items():
-            server.create()
-            with launch.home.log(name).open("ab") as log:
-                processes[name] = PidFile(launch.home, name).start(server.command(), log.fileno())
-        for name, server in launch.embedded.items():
-            while not server.is_ready(processes[name].pid):
-                if processes[name].poll() is not None:
-                    raise StackError(failure_of(launch.home, name))
-                time.sleep(GLANCE_SECONDS)
-        yield
-    finally:
-        end_processes(launch.home)
-        for process in processes.values():
-            process.wait()

@@ -2,6 +2,7 @@
 
 import re
 import time
+from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
 
 from heyaira.home import Home
@@ -45,12 +46,21 @@ def first_missing(launch: Launch) -> str | None:
 
 
 def is_healthy(port: int) -> bool:
+    return _status(port, "/healthz", {}) == HTTPStatus.OK
+
+
+def require_owner(port: int, token: str) -> None:
+    if _status(port, "/api/v1/receipt-key", {"Authorization": f"Bearer {token}"}) == HTTPStatus.UNAUTHORIZED:
+        raise StackError("The server refuses its owner's token.")
+
+
+def _status(port: int, path: str, headers: dict[str, str]) -> int | None:
     connection = HTTPConnection(LOOPBACK, port, timeout=5)
     try:
-        connection.request("GET", "/healthz")
-        return connection.getresponse().status == 200
+        connection.request("GET", path, headers=headers)
+        return connection.getresponse().status
     except (OSError, HTTPException):
-        return False
+        return None
     finally:
         connection.close()
 

@@ -19,7 +19,11 @@ from heyaira.stack.pids import SUPERVISOR, PidFile, running
 @json_option
 def up(detach: bool, port: int | None, public_url: str | None, as_json: bool) -> None:
     """Start Postgres, Redis, the server and the local Bridge, and restart any that dies."""
+    from bridge.home import BridgeHome
+    from bridge.policy.file import load_policy
+
     home = Home.current()
+    load_policy(BridgeHome(home.path))  # The Bridge would allow nothing, and say why only in its log.
     was_running = control.current(home)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
