@@ -34,7 +34,7 @@ def queues() -> dict[str, Queue]:
         "offers": _queue(Attempt.objects.filter(OFFERED), "due_at"),
         "leases": _queue(Attempt.objects.filter(LEASED), "claimed_at"),
         "settlements": _queue(Attempt.objects.filter(TO_SETTLE), "ended_at"),
-        "node_jobs": _queue(NodeJob.objects.filter(finished_at=None), "due_at"),
+        "node_jobs": _queue(NodeJob.objects.all(), "due_at"),
         "deliveries": _queue(Delivery.objects.exclude(due_at=None), "due_at"),
     }
 
