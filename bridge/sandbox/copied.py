@@ -1,4 +1,4 @@
-"""The secrets in a file that policy copied into a checkout, or in a login."""
+"""The secrets in a file that policy copied into a checkout."""
 
 import io
 import json

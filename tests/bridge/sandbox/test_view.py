@@ -1,4 +1,3 @@
-import json
 import socket
 import sys
 import tempfile
@@ -10,7 +9,6 @@ from bridge.errors import Blocked
 from bridge.sandbox import seatbelt
 from bridge.sandbox.confinement import Access
 from bridge.sandbox.homes import remember_home
-from bridge.sandbox.login import lend_login
 from bridge.sandbox.probe import Sandbox, prove
 from bridge.sandbox.rules import Right, Rule, in_order
 from bridge.supervision.watch import Watch
@@ -121,20 +119,6 @@ def test_a_link_left_in_scratch_gains_no_access(machine):
     agent(confinement, f"ln -s {machine.home}/server {confinement.scratch}/settings")
     link = confinement.scratch / "settings"
     assert "SECRET" not in agent(confinement, f"cat {link}/key", read=[link], write=[link])
-
-
-@pytest.mark.parametrize("refresh", ['echo "$NEW" > auth.json', 'echo "$NEW" > new; mv new auth.json'])
-def test_an_agent_refreshes_its_login_and_reaches_no_settings(machine, refresh):
-    write(machine.user, {".cli/auth.json": '{"token": "old-token"}', ".cli/settings.json": "mine"})
-    confinement, account = machine.confine(), machine.user / ".cli"
-    link = confinement.scratch / "cli/auth.json"
-    script = f"""cd {link.parent}; cat auth.json; NEW='{{"token": "new-token"}}'; {refresh}"""
-    with lend_login(account / "auth.json", link, confinement.log.secrets) as login:
-        assert output_of(confinement, f"cat {link} ~/.cli/* 2>/dev/null") == ""
-        assert "old-token" in agent(confinement, f"{script}; echo theirs > ~/.cli/settings.json", write=login)
-    assert json.loads((account / "auth.json").read_text()) == {"token": "new-token"}
-    assert (account / "settings.json").read_text() == "mine"
-    assert confinement.log.mask("old-token new-token") == "[masked] [masked]"
 
 
 @linux
