@@ -18,6 +18,8 @@ _NODE_LOCKS = {
     "package-lock.json": _NPM_INSTALL,
     "npm-shrinkwrap.json": _NPM_INSTALL,
 }
+# Compiles the tests but runs none, so that verification finds the standard library and dependencies built.
+_GO_SETUP = "go mod download && (go test -exec true ./... >/dev/null 2>&1 || true)"
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt", "test-requirements.txt")
@@ -64,7 +66,8 @@ def _python(folders: list[Path], workdir: Path) -> Convention:
     manifest = _table(project / "pyproject.toml", tomllib.loads)
     runner = _python_runner(project, workdir)
     if _nearest(folders, "uv.lock"):
-        setup = " ".join(["uv sync", *(f"--{kind} {name}" for kind, name in _test_extras(manifest))])
+        options = [f"--{kind} {name}" for kind, name in _test_extras(manifest)]
+        setup = " ".join(["uv sync", *options]).removesuffix(" --group dev")
         return Convention(project, setup, runner and f"uv run {runner}")
     if locked := _nearest(folders, "poetry.lock"):
         options = [f"--{'extras' if k == 'extra' else 'with'} {name}" for k, name in _test_extras(manifest)]
@@ -72,7 +75,7 @@ def _python(folders: list[Path], workdir: Path) -> Convention:
             locked, " ".join(["poetry install -n", *options]), runner and f"poetry run {runner}"
         )
     if wanted := _unlocked_requirements(project, manifest):
-        install = " ".join([*wanted, *["pytest"] * (runner == "pytest")])
+        install = " ".join(dict.fromkeys([*wanted, *["pytest"] * (runner == "pytest")]))
         if shutil.which("uv"):
             return Convention(project, f"uv venv -q && uv pip install {install}", runner)
         return Convention(project, f"python3 -m venv .venv && .venv/bin/pip install -q {install}", runner)
@@ -146,7 +149,7 @@ def _rust(folders: list[Path], workdir: Path) -> Convention:
 
 
 def _go(folders: list[Path], workdir: Path) -> Convention:
-    return Convention(folders[0], "go mod download" if _has(folders[0], "go.sum") else None, "go test ./...")
+    return Convention(folders[0], _GO_SETUP, "go test ./...")
 
 
 _LANGUAGES: list[tuple[tuple[str, ...], Callable[[list[Path], Path], Convention]]] = [

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
 
+from bridge.sandbox.homes import remember_home
+
 
 @dataclass(frozen=True)
 class BridgeHome:
@@ -50,6 +52,7 @@ class BridgeHome:
     def create(self) -> None:
         for folder in (self.root, self.state, self.outbox, self.handovers, self.attempts, self.workspaces):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        remember_home(self.root)
 
 
 def write_privately(path: Path, text: str) -> None:

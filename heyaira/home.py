@@ -32,9 +32,12 @@ class Home:
         return self.stack / "logs" / f"{process}.log"
 
     def create(self) -> "Home":
+        from bridge.sandbox.homes import remember_home
+
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             message = f"Cannot use {self.path} as HeyAira's home: {error.strerror}. Set HEYAIRA_HOME."
             raise BadInput(message) from None
+        remember_home(self.path)
         return self

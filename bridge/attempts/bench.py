@@ -73,7 +73,7 @@ class Bench:
             workdir=self.contract.workdir,
             repository=self.workspace.path,
             hidden=self.repository.hidden,
-            readable=checkout.readable,
+            readable=[*checkout.readable, *self.workspace.read],
             copied=[checkout.path / path for path in checkout.copied.paths()],
         )
 

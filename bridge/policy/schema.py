@@ -56,6 +56,8 @@ class Workspace(Settings):
     project: Name = DEFAULT
     runtimes: list[Name] = []
     accounts: list[Name] = [DEFAULT]
+    read: list[LocalPath] = []
+    """Files and folders that the sandbox shows although it would hide them, such as data in a home folder."""
     push: Remote | None = None
     """Result branches also go to this remote."""
     backup: Remote | None = None

@@ -31,8 +31,8 @@ def _mount(rule: Rule) -> list[str]:
             return ["--overlay-src", str(rule.source), "--overlay", path, f"{path}.work", path]
         case Right.WRITE:
             return ["--bind", path, path]
-        case Right.READ if rule.path.is_symlink() and not rule.source:
-            return ["--symlink", str(rule.path.readlink()), path]
+        case Right.READ if (link := rule.source or rule.path).is_symlink():
+            return ["--symlink", str(link.readlink()), path]
         case Right.READ:
             return ["--ro-bind-try", str(rule.source or path), path]
     if rule.path.is_dir():

@@ -4,7 +4,6 @@ The `verify` cache is written only by setup on a base commit. Verification gets 
 thrown away with the checkout. The `work` cache is the workers' own, and verification never sees it.
 """
 
-import os
 import subprocess
 import sys
 from functools import cache
@@ -37,12 +36,14 @@ class PackageCache:
 
     def __init__(self, sandbox: Sandbox, caches: Path, private: Path) -> None:
         self._sandbox, self._caches, self._private = sandbox, caches, private
-        self.link = private / "cache"
+        self._link = private / "cache"
+        # Go and Cargo compile a dependency again when its path changes.
+        self._seen_at = Path("/tmp/.package-cache") if sandbox.kind is SandboxKind.BUBBLEWRAP else self._link
         self.folder = caches
         self.rules: list[Rule] = []
 
     def variables(self, pnpm: bool) -> dict[str, str]:
-        variables = {name: str(self.link / folder) for name, folder in _FOLDERS.items()}
+        variables = {name: str(self._seen_at / folder) for name, folder in _FOLDERS.items()}
         # Copies, because a hard link would let a write in the checkout change the cache.
         variables |= {
             "UV_LINK_MODE": "copy",
@@ -73,10 +74,10 @@ class PackageCache:
 
     def _use(self, folder: Path, below: Path | None = None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.link.unlink(missing_ok=True)
-        self.link.symlink_to(folder)
+        self._link.unlink(missing_ok=True)
+        self._link.symlink_to(folder)
         self.folder = folder
-        self.rules = [Rule(self.link, Right.READ), Rule(folder, Right.WRITE, below)]
+        self.rules = [Rule(self._seen_at, Right.READ, self._link), Rule(folder, Right.WRITE, below)]
 
 
 @cache
@@ -92,6 +93,6 @@ def _can_overlay(sandbox: Sandbox, caches: Path) -> bool:
         "/bin/sh",
         "-c",
         ": > $0/x",
-        os.fspath(layer),
+        str(layer),
     ]
     return subprocess.run(argv, capture_output=True, check=False).returncode == 0

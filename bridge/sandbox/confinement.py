@@ -17,6 +17,7 @@ from bridge.sandbox.copied import secrets_in_file
 from bridge.sandbox.environment import secrets_in, surroundings
 from bridge.sandbox.indexes import index_settings, link_cargo_settings
 from bridge.sandbox.installed import Installed
+from bridge.sandbox.naming import named_by
 from bridge.sandbox.probe import Sandbox
 from bridge.sandbox.rules import Right, Rule
 from bridge.sandbox.user_tree import PYTHON_HOOK, UserTree
@@ -39,12 +40,10 @@ class Access:
     read: Sequence[Path] = ()
     write: Sequence[Path] = ()
     hide: Sequence[Path] = ()
-    keychain: bool = False
-    """macOS: the login keychain may be asked."""
     inner_sandbox: bool = True
     """It may start a sandbox of its own, which for root takes a capability."""
     script_folders: bool = True
-    """The folder around a script that it names is shown too. Not for commands that the server sent."""
+    """The folder around a script that it runs is shown too. Not for commands that the server sent."""
 
 
 _AS_A_CHECK = Access(inner_sandbox=False, script_folders=False)
@@ -136,7 +135,7 @@ class Confinement:
         # Twice, because a hidden folder that vanishes while the sandbox is built stops it from starting.
         for _ in range(2):
             rules = self._rules(argv, access) if self._is_sandboxed else []
-            confined = self.sandbox.confine(command, rules, access.keychain, access.inner_sandbox)
+            confined = self.sandbox.confine(command, rules, access.inner_sandbox)
             ended = supervise(confined, watch, self.stop, stdout, stderr, on_start)
             if ended.started or ended.failure or not self._is_sandboxed:
                 break
@@ -194,9 +193,14 @@ class Confinement:
             *self._index_settings,
             *view.for_environment(self._inherited),
         ]
-        rules += view.for_command(argv, access.script_folders)
+        named = named_by(argv, self._user_home.resolve())
+        rules += view.for_command(named, access.script_folders)
         rules += view.for_programs(access.read)
-        readable = (PYTHON_HOOK, *self.readable, *self._tree.environments(self._inherited["PATH"]))
+        readable = (
+            PYTHON_HOOK,
+            *self.readable,
+            *self._tree.tools(self._inherited["PATH"], named.programs, access.script_folders),
+        )
         rules += [Rule(path.resolve(), Right.READ) for path in readable]
         rules += [Rule(path, Right.WRITE) for path in (self.checkout, self.scratch)]
         asked = {Right.READ: access.read, Right.WRITE: access.write, Right.HIDE: access.hide}

@@ -28,17 +28,15 @@ class Sandbox:
     problem: str = ""
     """Why no sandbox works here. Nothing runs under such a one."""
 
-    def wrapper(self, rules: list[Rule], keychain: bool = False, inner_sandbox: bool = False) -> list[str]:
+    def wrapper(self, rules: list[Rule], inner_sandbox: bool = False) -> list[str]:
         if self.kind is SandboxKind.BUBBLEWRAP:
             return bubblewrap.wrapper(self.program, in_order(rules), inner_sandbox)
         if self.kind is SandboxKind.SEATBELT:
-            return seatbelt.wrapper(self.program, in_order(rules), keychain)
+            return seatbelt.wrapper(self.program, in_order(rules))
         return []
 
-    def confine(
-        self, command: Command, rules: list[Rule], keychain: bool = False, inner_sandbox: bool = False
-    ) -> Command:
-        wrapper = self.wrapper(rules, keychain, inner_sandbox)
+    def confine(self, command: Command, rules: list[Rule], inner_sandbox: bool = False) -> Command:
+        wrapper = self.wrapper(rules, inner_sandbox)
         return replace(command, wrapper=wrapper, own_process_ids=self.kind is SandboxKind.BUBBLEWRAP)
 
 

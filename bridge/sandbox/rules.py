@@ -23,7 +23,8 @@ class Rule:
     path: Path
     right: Right
     source: Path | None = None
-    """Bubblewrap only. For READ, a file to show in its place. For WRITE, a folder that shows through."""
+    """Bubblewrap only. For READ, a file or link to show in its place.
+    For WRITE, a folder that shows through."""
 
 
 def right_in(rights: Mapping[Path, Right], path: Path) -> Right:

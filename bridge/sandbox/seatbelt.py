@@ -16,8 +16,8 @@ _ALWAYS = """\
 (deny appleevent-send lsopen job-creation)
 (deny network-outbound (remote unix-socket))
 (allow network-outbound (remote unix-socket (path-literal "/private/var/run/mDNSResponder")))
+(deny mach-lookup (global-name "com.apple.SecurityServer" "com.apple.securityd.xpc"))
 """
-_NO_KEYCHAIN = '(deny mach-lookup (global-name "com.apple.SecurityServer" "com.apple.securityd.xpc"))\n'
 # Metadata stays readable: resolving a path looks at every folder above it.
 _DENY = "(deny file-read-data file-read-xattr file-write* {0})\n"
 _TEMPLATES = {
@@ -31,9 +31,9 @@ _TEMPLATES = {
 }
 
 
-def wrapper(program: Path, rules: list[Rule], keychain: bool) -> list[str]:
+def wrapper(program: Path, rules: list[Rule]) -> list[str]:
     """Paths travel as parameters, so no file name is ever read as profile text."""
-    profile = _ALWAYS if keychain else _ALWAYS + _NO_KEYCHAIN
+    profile = _ALWAYS
     argv = [str(program)]
     for number, rule in enumerate(rule for rule in rules if not rule.source):
         profile += _TEMPLATES[rule.right].format(f'(subpath (param "PATH_{number}"))')

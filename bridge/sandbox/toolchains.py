@@ -1,6 +1,7 @@
 """What the programs on a PATH need to run, where they are installed in a folder that is otherwise hidden."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -36,31 +37,35 @@ def _scan(folder: Path, _changed: int) -> tuple[Path, ...]:
         for entry in entries:
             if entry.is_symlink():
                 with suppress(OSError, RuntimeError):
-                    needed.update(of_program(Path(entry.path)))
+                    needed.update(_installed_with(Path(entry.path)))
     return tuple(needed)
 
 
 def of_program(program: Path) -> Iterator[Path]:
-    """A program, and the package tree, prefix or virtual environment that it was installed with."""
+    """A program, its interpreter, and the package tree, prefix or virtual environment of each."""
+    yield from _installed_with(program)
+    with suppress(OSError, RuntimeError), program.open("rb") as file:
+        if interpreter := re.match(rb"#! *(/\S+)", file.readline(256)):
+            yield from _installed_with(Path(os.fsdecode(interpreter[1])))
+
+
+def _installed_with(program: Path) -> Iterator[Path]:
     real = program.resolve(strict=True)
     yield program
-    if trees := [folder for folder in real.parents if folder.name == "node_modules"]:
-        yield trees[-1]
-    else:
-        yield from _installations(real.parent)
+    yield from _installations(program.parent)
+    trees = [folder for folder in real.parents if folder.name == "node_modules"]
+    yield from trees[-1:] or _installations(real.parent)
 
 
 def _installations(folder: Path) -> Iterator[Path]:
     prefix = folder.parent
-    is_shared = prefix.name == ".local" or (prefix / ".local").exists()
     if folder.name == ".bin" and prefix.name == "node_modules":
         yield prefix
-    elif (
-        folder.name == "bin"
-        and not is_shared
-        and any((prefix / name).is_dir() for name in ("lib", "libexec"))
-    ):
-        yield prefix
+    # ~/.local has the shape of a prefix, and holds logins.
+    elif folder.name == "bin" and prefix.name != ".local":
+        if (prefix / "lib").is_dir() or (prefix / "libexec").is_dir():
+            yield prefix
         python = folder / "python"
         if (prefix / "pyvenv.cfg").exists() and python.exists() and python.resolve().parent != folder:
-            yield from of_program(python)
+            yield python
+            yield from _installations(python.resolve().parent)

@@ -1,7 +1,7 @@
 """Keeping commands off the user's own tree, which PATH and editable installs often point into."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from bridge.sandbox import toolchains
@@ -32,9 +32,10 @@ class UserTree:
             "HEYAIRA_CHECKOUT": str(self._checkout),
         }
 
-    def environments(self, search_path: str) -> Iterator[Path]:
-        """The virtual environments on PATH that lie in the tree. They hold tools, so they stay readable."""
-        for entry in map(Path, search_path.split(os.pathsep)):
+    def tools(self, search_path: str, programs: Collection[Path], scripts: bool) -> Iterator[Path]:
+        """What stays readable in the tree: virtual environments in use and, if asked, the scripts run."""
+        yield from (program for program in programs if scripts and self._holds(program))
+        for entry in (*map(Path, search_path.split(os.pathsep)), *(program.parent for program in programs)):
             if self._holds(entry):
                 yield from (
                     path.resolve() for path in toolchains.needed_by(entry) if self._is_environment(path)

@@ -6,15 +6,13 @@ know, so they are hidden whole. Only toolchains, and what a command or an allowe
 
 import os
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from bridge.sandbox import toolchains
 from bridge.sandbox.homes import known_homes
+from bridge.sandbox.naming import Named
 from bridge.sandbox.rules import Right, Rule, right_in
-from workflow.protocol import limits
 
 _TEMPORARY = ("/tmp", "/var/tmp")
 _PRIVATE = ("/home", "/Users", "/root", "/mnt/c/Users", "/run", "/var/folders")
@@ -24,8 +22,6 @@ _ROOTS_OWN = ("/etc/shadow", "/etc/shadow-", "/etc/ssh", "/etc/ssl/private")
 _CONTAINER_SOCKETS = ("/var/snap/lxd/common", "/var/lib/lxd", "/var/lib/incus")
 _NEVER_IN_HOME = (".ssh", ".gnupg", ".cargo/credentials", ".cargo/credentials.toml")
 _SOCKET_FOLDER = re.compile(r"\.\w+-unix|ssh-.*|tmux-.*|gpg-.*|com\.apple\..*")
-_ABSOLUTE_PATH = re.compile(r"""/[^\s'"`;:|&<>(),\\]+""")
-_SCRIPTS = frozenset({".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jar"})
 
 
 class View:
@@ -35,7 +31,11 @@ class View:
         self._temporary = _folders(_TEMPORARY)
         private = _folders([*_TEMPORARY, *_PRIVATE, user_home, Path.home()]) - {Path("/")}
         self._covered = dict.fromkeys(private, Right.PRIVATE)
-        guarded = [*known_homes(), *_CONTAINER_SOCKETS, *(_ROOTS_OWN if os.geteuid() == 0 else ())]
+        guarded: list[Path | str] = [
+            *known_homes(),
+            *_CONTAINER_SOCKETS,
+            *(_ROOTS_OWN if os.geteuid() == 0 else ()),
+        ]
         guarded += [user_home / name for name in _NEVER_IN_HOME]
         guarded += filter(None, [os.environ.get("SSH_AUTH_SOCK")])
         self._covered |= {Path(path).resolve(): Right.HIDE for path in [*guarded, *hidden] if _exists(path)}
@@ -56,13 +56,12 @@ class View:
                     paths += self._temporary_folder(path) if name != "PATH" else []
         return self.showing(paths)
 
-    def for_command(self, argv: Iterable[str], with_folders: bool) -> list[Rule]:
-        """The scripts that a command names, and their folders if the node itself chose the command."""
-        paths: list[Path] = []
-        for path in self._named(argv):
-            paths += self._temporary_folder(path)
-            if self._is_program(path):
-                paths += [*toolchains.of_program(path), path.resolve().parent] if with_folders else [path]
+    def for_command(self, named: Named, with_folders: bool) -> list[Rule]:
+        """The programs that a command runs, and their folders if the node itself chose the command."""
+        paths = [folder for path in named.paths for folder in self._temporary_folder(path)]
+        for path in named.programs:
+            if not self._is_setting(path):
+                paths += [*toolchains.of_program(path), *[path.resolve().parent] * with_folders]
         return self.showing(paths)
 
     def for_programs(self, paths: Iterable[Path]) -> list[Rule]:
@@ -70,23 +69,9 @@ class View:
         installed = [needed for path in found if path.is_file() for needed in toolchains.of_program(path)]
         return self.showing([*found, *installed])
 
-    def _named(self, argv: Iterable[str]) -> set[Path]:
-        words = set()
-        for argument in argv:
-            text = re.sub(
-                r"(~|\$HOME|\$\{HOME\})/", lambda _: f"{self._home}/", argument[: 2 * limits.COMMAND_BYTES]
-            )
-            words |= {text, *_ABSOLUTE_PATH.findall(text)}
-            if "'" in text or '"' in text or "\\ " in text:
-                with suppress(ValueError):
-                    words.update(shlex.split(text))
-        return {Path(os.path.normpath(word)) for word in words if word.startswith("/")}
-
-    def _is_program(self, path: Path) -> bool:
-        if not _exists(path) or not path.is_file() or right_in(self._covered, path) is not Right.PRIVATE:
-            return False
-        is_setting = path.is_relative_to(self._home) and str(path.relative_to(self._home)).startswith(".")
-        return not is_setting and (path.suffix in _SCRIPTS or os.access(path, os.X_OK))
+    def _is_setting(self, path: Path) -> bool:
+        """A script among the user's dot files, such as one that exports keys, is not taken for a tool."""
+        return str(path).startswith(f"{self._home}/.") and path.parent.name != "bin"
 
     def _temporary_folder(self, path: Path) -> list[Path]:
         """All of `/tmp/NAME` for a path below it: what a throwaway script needs lies around it."""

@@ -48,7 +48,7 @@ def put_mark(pid: int, mark: int) -> None:
 
 def _mark_of(pid: int) -> int:
     if sys.platform == "linux":
-        return resource.prlimit(pid, _RLIMIT_LOCKS)[0]
+        return int(resource.prlimit(pid, _RLIMIT_LOCKS)[0])
     return int(psutil.Process(pid).environ().get(MARK_VARIABLE, -1))
 
 

@@ -9,6 +9,7 @@ from bridge.errors import Blocked
 from bridge.sandbox import seatbelt
 from bridge.sandbox.confinement import Access
 from bridge.sandbox.homes import remember_home
+from bridge.sandbox.naming import named_by
 from bridge.sandbox.probe import Sandbox, prove
 from bridge.sandbox.rules import Right, Rule, in_order
 from bridge.supervision.watch import Watch
@@ -44,7 +45,7 @@ def test_credentials_and_other_work_cannot_be_read(machine):
 def test_only_checkout_scratch_and_cache_keep_writes(machine):
     write(machine.user, {".pyenv/version": "3"})
     confinement = machine.confine()
-    kept = [confinement.checkout, confinement.scratch, Path(confinement.variables["GOPATH"]).parent]
+    kept = [confinement.checkout, confinement.scratch, machine.home / "caches/work"]
     lost = [machine.folder, machine.user, machine.user / ".pyenv", machine.home, machine.repository]
     output_of(confinement, "; ".join(f"touch {folder}/written" for folder in kept + lost))
     assert [folder for folder in kept + lost if (folder / "written").exists()] == kept
@@ -93,6 +94,37 @@ def test_an_agent_gets_the_folder_of_its_script_and_a_check_only_the_script(mach
     )
     script = f"sh '{machine.user}/my agents/run.sh'"
     assert (agent(machine.confine(), script), output_of(machine.confine(), script)) == ("ran\ndata", "ran\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "runs_it"),
+    [
+        ("{} --fast", True),
+        ("cd src && MODE=1 exec /usr/bin/python3.11 -u {}", True),
+        ("true\ntimeout 5s uv run '{}'", True),
+        (". ~/script", True),
+        ("cat {}", False),
+        ("python -m pytest {}", False),
+        ("echo 'never closed {}", False),
+    ],
+)
+def test_a_file_counts_as_a_program_only_where_it_is_run(tmp_path, command, runs_it):
+    write(tmp_path, {"script": ""})
+    named = named_by(["sh", "-c", command.format(tmp_path / "script")], tmp_path)
+    assert (tmp_path / "script" in named.programs) is runs_it
+
+
+def test_an_agents_script_in_the_users_tree_is_all_that_it_sees_of_it(machine):
+    write(machine.repository, {"agent.sh": 'echo ran; ls "${0%/*}"', "held_out.py": ""})
+    assert agent(machine.confine(), f"sh {machine.repository}/agent.sh") == "ran\nagent.sh\n"
+    assert "ran" not in output_of(machine.confine(), f"sh {machine.repository}/agent.sh")
+
+
+def test_a_check_may_name_a_virtual_environment_that_is_not_on_path(machine):
+    for prefix in (machine.user / ".virtualenvs/shop", machine.repository / ".venv"):
+        files = {"bin/tool": f"#!/bin/sh\ncat {prefix}/lib/name", "lib/name": "tool", "pyvenv.cfg": ""}
+        write(prefix, files)
+        assert output_of(machine.confine(), f"{prefix}/bin/tool") == "tool"
 
 
 def test_a_path_in_an_allowed_variable_is_readable(machine):
@@ -146,7 +178,7 @@ def test_a_sandbox_that_does_not_work_is_refused_with_the_cause(machine, script,
 def test_seatbelt_rules_run_from_the_outside_in_with_paths_as_parameters():
     odd = Path('/h/a") (allow default')
     argv = seatbelt.wrapper(
-        seatbelt.PROGRAM, in_order([Rule(odd, Right.WRITE), Rule(odd.parent, Right.HIDE)]), False
+        seatbelt.PROGRAM, in_order([Rule(odd, Right.WRITE), Rule(odd.parent, Right.HIDE)])
     )
     assert argv[1:5] == ["-D", "PATH_0=/h", "-D", f"PATH_1={odd}"]
     assert argv[-1].index(
