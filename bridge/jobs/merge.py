@@ -32,13 +32,11 @@ def merge(spec: Merge, job: UUID, home: BridgeHome, stop: Stop) -> Merged:
     if spec.pull_request:
         return open_pull_request(spec, target.name, repository, grant, home, stop)
     log = AttemptLog(home.attempt(job) / "logs", lambda _: None)
-    # One at a time: each merge moves the target that the next must be tested on.
-    with repository.merging:
-        for _ in range(limits.MERGE_TRIES):
-            bench = Bench(home, grant, spec.contract, job, Purpose.VERIFY, log, stop)
-            if commit := _merge_once(spec, repository, target, bench):
-                repository.branches.remove(spec.contract.task)
-                return Merged(into=target.name, commit=commit)
+    for _ in range(limits.MERGE_TRIES):
+        bench = Bench(home, grant, spec.contract, job, Purpose.VERIFY, log, stop)
+        if commit := _merge_once(spec, repository, target, bench):
+            repository.branches.remove(spec.contract.task)
+            return Merged(into=target.name, commit=commit)
     raise Blocked(
         Reason.DEPENDENCY_CONFLICT, f"{target.name} kept moving while the merge was tested. Try again."
     )

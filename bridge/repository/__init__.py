@@ -44,7 +44,6 @@ class Repository:
         self.checkouts = Checkouts(self.objects, state)
         self.kept = Kept(self.objects)
         self.branches = ResultBranches(self.source, state / "branches")
-        self.merging = threading.Lock()
 
     @property
     @failing_as(Reason.PREPARATION_FAILED, "read the workspace")

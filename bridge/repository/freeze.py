@@ -75,7 +75,7 @@ class _Freezing:
         return commit, tree
 
     def _submodule_edits(self, checkout: Checkout) -> list[str]:
-        """Index lines for the submodules that are gone, or whose files changed and are now committed there."""
+        """Index lines for the submodules that are gone, or whose changed files are now committed there."""
         edits = []
         for path in checkout.record.links:
             inner = checkout.submodules.get(path)

@@ -47,9 +47,8 @@ def test_a_commit_cannot_draw_in_an_object_by_naming_it(shop):
 
 
 def test_every_known_copy_of_the_repository_is_to_be_hidden(shop, tmp_path):
-    shop.sh(
-        "git clone -q --bare . ../remote.git; git remote add origin ../remote.git; git worktree add -q ../side"
-    )
+    shop.sh("git clone -q --bare . ../remote.git; git remote add origin ../remote.git")
+    shop.sh("git worktree add -q ../side")
     assert {shop.path, shop.bridge.state, tmp_path / "remote.git", tmp_path / "side"} <= set(
         shop.bridge.hidden
     )
