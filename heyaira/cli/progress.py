@@ -1,5 +1,6 @@
 """A task's progress as plain lines on stderr: one for each step that a person would care about."""
 
+import re
 import sys
 from datetime import datetime
 from typing import Self
@@ -22,6 +23,7 @@ WORDS = {
 }
 _WAITING = (None, "ready", "queued", "awaiting_verification")
 _UNREMARKABLE = ("ready", "claimed")
+_COMMIT = re.compile(r"(?<=^Candidate )([0-9a-f]{10})[0-9a-f]+")
 
 
 class Progress:
@@ -48,12 +50,13 @@ class Progress:
         if entry["kind"] == "phase" and phase not in _UNREMARKABLE:
             clock = styled(f"{duration((at - self._began).total_seconds()):>7}  ", dim=True)
             # The closing report gives the detail of a rest in full.
-            details = [] if entry["at_rest"] else [one_line(line) for line in entry["detail"].splitlines()]
+            detail = "" if entry["at_rest"] else _COMMIT.sub(r"\1", entry["detail"])
+            details = [one_line(line) for line in detail.splitlines()]
             first, *others = details or [""]
             words = WORDS[phase].ljust(18 if first else 0)
             self._print(joined(clock, coloured(phase, words), first))
-            for detail in others:
-                self._print(joined(" " * 27, detail))
+            for other in others:
+                self._print(joined(" " * 27, other))
 
     def remark(self, text: str) -> None:
         self._print(joined(" " * 9, styled(one_line(text), "yellow")))

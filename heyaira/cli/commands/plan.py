@@ -37,9 +37,10 @@ def plan(file: Path, wait: bool, timeout: float | None, as_json: bool, **who_and
     place = Place.of(options, request.get("dispatch", {}))
     for task in request["tasks"]:
         task.setdefault("workdir", place.repository.workdir if place.repository else ".")
-        if {"node", "workspace"} & (task.get("dispatch") or {}).keys():
+        own, shared = task.get("dispatch", {}), {"node": place.node, "workspace": place.workspace}
+        if any(own.get(name, value) != value for name, value in shared.items()):
             # This repository's commit and this shell's variables mean nothing in another workspace.
-            task["dispatch"] = {"base": None, "handover": None, "node": None} | task["dispatch"]
+            task["dispatch"] = {"base": None, "handover": None, "node": None} | own
     client, created = Submission(request, options, place).send()
     if as_json:
         print_json(created)

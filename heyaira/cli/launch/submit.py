@@ -121,7 +121,8 @@ class Submission:
 
     def _runtimes_of(self, profiles: dict[str, str]) -> list[str]:
         """The runtimes to allow, given the runtime of each saved profile."""
-        named = {each.get(role) for each in self._dispatches for role in ("worker", "verifier")}
+        here = [each for each in self._dispatches if "handover" not in each]  # Else it goes elsewhere.
+        named = {each.get(role) for each in here for role in ("worker", "verifier")}
         from_files = sorted(filter(None, named - {agent.profile for agent in self.crew.agents}))
         for name in from_files:
             require_known(name, [*profiles, *known_runtimes(self._policy)], "profile or runtime")

@@ -1,0 +1,72 @@
+"""`retry`, `revise`, `cancel`, `checkout`, `merge` and `plan`."""
+
+import json
+from pathlib import Path
+
+from tests.cli.arguments import crew
+from tests.harness.agents import CHECK, FIXES, WRONG, by_attempt, reports, then, writes
+
+ONE_ATTEMPT = {"max_work_attempts": 1}
+
+
+def test_retry_answers_a_question_but_not_with_a_stale_version(stack):
+    listens = then('grep -q "Use plus" "$HEYAIRA_TASK_FILE"', FIXES)
+    task = stack.run(agent=by_attempt(reports(question="Which sign?"), listens)).wait()
+
+    assert "version" in stack.cli("retry", task.id, "--version", task.version + 1, exits=2).stderr
+    assert task.refresh().reason == "needs_input"
+    stack.cli("retry", task.id, "--note", "Use plus", "--version", task.version)
+    assert task.wait().phase == "done"
+
+
+def test_revise_changes_only_what_the_file_says(stack, tmp_path):
+    task = stack.run(agent=by_attempt(FIXES, writes("more")), check="false", limits=ONE_ATTEMPT).wait()
+    (file := tmp_path / "task.toml").write_text(f'[[criteria]]\ncommand = "{CHECK}"\n')
+
+    stack.cli("revise", task.id, "--file", file)
+
+    assert (task.wait().phase, task.contract.revision, task.goal) == ("done", 2, "Make add.sh add.")
+
+
+def test_cancel_is_final(stack, gate):
+    task = stack.run(agent=gate.command)
+    assert stack.cli_json("cancel", task.id)["phase"] == "cancelled"
+    assert "cancelled" in stack.cli("retry", task.id, exits=2).stderr
+
+
+def test_each_checkout_gets_its_own_worktree_with_the_kept_work(stack):
+    task = stack.run(agent=WRONG, limits=ONE_ATTEMPT).wait()
+
+    first = Path(stack.cli("checkout", task.id).stdout.strip())
+    (first / "add.sh").write_text("by hand\n")
+    second = Path(stack.cli_json("checkout", task.id)["path"])
+
+    assert [(path / "add.sh").read_text() for path in (first, second)] == ["by hand\n", "echo $(($1 * $2))\n"]
+    assert "not empty" in stack.cli("checkout", task.id, first, exits=2).stderr
+    assert task.repository.git("status", "--porcelain", "--branch") == "## main"
+
+
+def test_merge_refuses_a_conflict_and_succeeds_once_it_is_gone(stack):
+    task = stack.run().wait()
+    moved = task.repository.commit({"add.sh": "echo 5\n"})
+
+    assert "add.sh" in stack.cli("merge", task.id, exits=2).stderr
+    assert task.repository.git("rev-parse", "HEAD") == moved
+
+    task.repository.git("reset", "--hard", "HEAD^")
+    assert "merged into main" in stack.cli("merge", task.id, "--squash").stdout
+    assert (task.repository.path / "add.sh").read_text() == "echo $(($1 + $2))\n"
+
+
+def test_a_plan_runs_in_order_with_this_shells_variables(stack, repository, tmp_path):
+    (file := tmp_path / "plan.toml").write_text(
+        '[[tasks]]\nname = "second"\nafter = ["first"]\ngoal = "Two."\n'
+        'criteria = [{command = "test $(grep -c given lines) = 2"}]\n'
+        '[[tasks]]\nname = "first"\ngoal = "One."\ncriteria = [{command = "test -f lines"}]\n'
+    )
+    arguments = ("plan", file, *crew('echo "$WORD" >> lines'), "--env", "WORD", "--wait", "--json")
+
+    plan = json.loads(stack.cli(*arguments, cwd=repository.path, env={"WORD": "given"}).stdout)
+
+    second = stack.task(plan["tasks"]["second"])
+    assert (second.phase, second.after) == ("done", [plan["tasks"]["first"]])
