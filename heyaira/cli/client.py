@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from heyaira.cli.output import Json, tell
 from heyaira.home import Home
@@ -69,8 +69,10 @@ class Client:
         return cls(first[0], token or first[1], embedded=uses_embedded_stack())
 
     def get(self, path: str, /, *, patient: bool = False, **query: object) -> Json:
-        given = {name: value for name, value in query.items() if value is not None}
-        return self.call("GET", f"{path}?{urlencode(given)}" if given else path, patient=patient)
+        return self.call("GET", _with_query(path, query), patient=patient)
+
+    def delete(self, path: str, /, **query: object) -> Json:
+        return self.call("DELETE", _with_query(path, query))
 
     def post(self, path: str, body: Json | None = None, *, once: bool = False) -> Json:
         """With `once`, an idempotency key makes the request safe to repeat through a loss of the server."""
@@ -174,3 +176,13 @@ class Outage:
 
     def end(self) -> None:
         self._since = None
+
+
+def segment(name: str) -> str:
+    """A name as one part of a path."""
+    return quote(name, safe="")
+
+
+def _with_query(path: str, query: dict[str, object]) -> str:
+    given = {name: value for name, value in query.items() if value is not None}
+    return f"{path}?{urlencode(given)}" if given else path

@@ -55,3 +55,11 @@ def tell(*parts: str) -> None:
 
 def print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
+
+
+def report(document: object, as_json: bool, *lines: str) -> None:
+    """A command's result: the document for programs, or the lines for people."""
+    if as_json:
+        print_json(document)
+    else:
+        say("\n".join(lines))

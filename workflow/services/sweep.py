@@ -22,20 +22,21 @@ _OWED = """
 WITH silent AS (
     -- A node cannot be blamed for the time in which nobody listened.
     SELECT id FROM workflow_node
-    WHERE greatest(last_seen_at, pg_postmaster_start_time()) < now() - %(silence)s
+    WHERE greatest(last_seen_at, pg_postmaster_start_time()) < statement_timestamp() - %(silence)s
 )
 (SELECT 'settle', id, 0 FROM workflow_attempt
- WHERE outcome IS NULL AND ended_at < now() - %(grace)s ORDER BY ended_at LIMIT %(rows)s)
+ WHERE outcome IS NULL AND ended_at < statement_timestamp() - %(grace)s ORDER BY ended_at LIMIT %(rows)s)
 UNION ALL
 (SELECT 'reap', id, 0 FROM workflow_attempt
- WHERE outcome IS NULL AND ended_at IS NULL AND least(lease_expires_at, deadline_at) <= now() LIMIT %(rows)s)
+ WHERE outcome IS NULL AND ended_at IS NULL AND least(lease_expires_at, deadline_at) <= statement_timestamp()
+ LIMIT %(rows)s)
 UNION ALL
 (SELECT 'give_up', NULL, task_id FROM workflow_attempt
- WHERE outcome IS NULL AND claimed_at IS NULL AND due_at < now() - %(silence)s
+ WHERE outcome IS NULL AND claimed_at IS NULL AND due_at < statement_timestamp() - %(silence)s
    AND node_id IN (SELECT id FROM silent) LIMIT %(rows)s)
 UNION ALL
 (SELECT 'give_up', NULL, task_id FROM workflow_nodejob
- WHERE kind <> 'announce' AND due_at < now() - %(silence)s
+ WHERE kind <> 'announce' AND due_at < statement_timestamp() - %(silence)s
    AND node_id IN (SELECT id FROM silent) LIMIT %(rows)s)
 UNION ALL
 (SELECT 'advance', NULL, task.id FROM workflow_task task
@@ -47,7 +48,7 @@ UNION ALL
  LIMIT %(rows)s)
 UNION ALL
 (SELECT 'deliver', NULL, id FROM workflow_delivery
- WHERE due_at < now() - %(grace)s ORDER BY due_at LIMIT %(rows)s)
+ WHERE due_at < statement_timestamp() - %(grace)s ORDER BY due_at LIMIT %(rows)s)
 """
 
 

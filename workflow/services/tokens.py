@@ -10,7 +10,7 @@ from workflow.models import ApiToken, LoginLink
 from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.access import CreateToken, NewToken, Role
-from workflow.protocol.errors import NotFound
+from workflow.protocol.errors import Conflict, NotFound
 from workflow.services.locks import now
 
 
@@ -33,8 +33,12 @@ def create_token(actor: Actor, given: CreateToken) -> NewToken:
 
 def revoke_token(actor: Actor, token_id: int) -> None:
     actor.require_whole_authority("Revoking a token")
-    if not ApiToken.objects.filter(pk=token_id, user=actor.user).delete()[0]:
+    token = actor.user.api_tokens.filter(pk=token_id).first()
+    if token is None:
         raise NotFound(f"You have no token {token_id}.", field="token_id")
+    if token.expires_at is None:
+        raise Conflict("That is the embedded stack's own token, which its command line needs.")
+    token.delete()
 
 
 def create_login_link(actor: Actor) -> str:

@@ -1,11 +1,10 @@
 import sys
-from urllib.parse import quote
 
 import click
 
-from heyaira.cli.client import Client
+from heyaira.cli.client import Client, segment
 from heyaira.cli.options import project_option
-from heyaira.cli.output import json_option, print_json, say, tell
+from heyaira.cli.output import json_option, print_json, report, say, tell
 
 
 @click.group()
@@ -44,8 +43,15 @@ def revoke(name: str, project: str | None, as_json: bool) -> None:
     \b
       heyaira node revoke build-mac
     """
-    revoked = Client.configured().post(f"nodes/{quote(name, safe='')}/revoke", {"project": project})
-    if as_json:
-        print_json(revoked)
-    else:
-        say(f"Node {name} is revoked.")
+    revoked = Client.configured().post(f"nodes/{segment(name)}/revoke", {"project": project})
+    report(revoked, as_json, f"Node {name} is revoked.")
+
+
+@node.command()
+@click.argument("name")
+@click.argument("project")
+@json_option
+def share(name: str, project: str, as_json: bool) -> None:
+    """Let a node serve one more of your projects. Its own policy must name that project too."""
+    shared = Client.configured().post(f"nodes/{segment(name)}/share", {"project": project})
+    report(shared, as_json, f"Node {name} may now serve project {project}.")

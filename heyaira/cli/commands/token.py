@@ -2,7 +2,7 @@ import click
 
 from heyaira.cli.client import Client
 from heyaira.cli.options import project_option
-from heyaira.cli.output import json_option, print_json, say
+from heyaira.cli.output import json_option, report
 
 
 @click.group()
@@ -23,7 +23,24 @@ def create(as_json: bool, **request: object) -> None:
       export HEYAIRA_TOKEN=$(heyaira token create --name ci --role operator --days 30)
     """
     created = Client.configured().post("tokens", request)
-    if as_json:
-        print_json(created)
-    else:
-        say(created["token"])
+    report(created, as_json, created["token"])
+
+
+@token.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List your tokens."""
+    listed = Client.configured().get("tokens")
+    lines = [
+        f"{t['id']:>4}  {t['role']:<9} {(t['expires_at'] or 'no expiry')[:10]:<11} {t['name']}"
+        for t in listed["tokens"]
+    ]
+    report(listed, as_json, *lines)
+
+
+@token.command()
+@click.argument("token_id", metavar="ID", type=click.IntRange(min=1))
+@json_option
+def revoke(token_id: int, as_json: bool) -> None:
+    """Refuse one of your tokens from now on."""
+    report(Client.configured().delete(f"tokens/{token_id}"), as_json, f"Token {token_id} is revoked.")

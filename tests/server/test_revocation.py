@@ -1,0 +1,42 @@
+"""Revoking a node, an account or an operator stops the attempt and prevents acceptance."""
+
+import pytest
+
+from workflow.models import Membership
+from workflow.protocol.errors import Conflict
+
+REVOCATIONS = {
+    "node": lambda world, _: world.call("node_revoke", name=world.node.name),
+    "account": lambda world, _: world.report(accounts=["another"]),
+    "workspace": lambda world, _: world.report(project="another"),
+    "membership": lambda world, operator: world.call("member_remove", user=operator.name),
+    "role": lambda world, operator: world.call("member_set", user=operator.name, role="viewer"),
+    "behind the services' back": lambda _, operator: Membership.objects.filter(user=operator.user).delete(),
+}
+
+
+@pytest.mark.parametrize("revoke", REVOCATIONS.values(), ids=REVOCATIONS)
+def test_passing_verdict_is_not_accepted(world, revoke):
+    operator = world.member()
+    task = world.dispatch(operator)
+    world.work()
+    world.claim().end()
+    revoke(world, operator)
+    world.sweep()
+    assert (world.get(task).blocker.reason, world.get(task).receipt) == ("authorization_lost", None)
+
+
+def test_running_attempt_is_stopped_and_another_operator_takes_over(world):
+    operator = world.member()
+    task = world.dispatch(operator)
+    world.claim().start()
+    world.call("member_remove", user=operator.name)
+    assert world.get(task).attempts[0].outcome == "authorization_lost"
+    world.act("retry", task)
+    world.accept()
+    assert world.get(task).phase == "done"
+
+
+def test_project_keeps_an_owner(world):
+    with pytest.raises(Conflict, match="needs an owner"):
+        world.call("member_set", user=world.owner.name, role="viewer")
