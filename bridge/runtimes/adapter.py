@@ -50,6 +50,8 @@ class Adapter(ABC):
     usual_home: ClassVar[str]
     key_variables: ClassVar[tuple[str, ...]]
     """Those that stand in for a login, or override it."""
+    address_variables: ClassVar[tuple[str, ...]]
+    """Those that would send the login to another server."""
     measures_cost: ClassVar[bool] = False
     verifies_from_outside: ClassVar[bool] = False
     """No flag keeps a folder's agent configuration out, so the verifier starts in an empty one."""
@@ -83,7 +85,7 @@ class Adapter(ABC):
     def take(self, event: Json, session: Session) -> bool:
         """One line of stdout. False if the event is unknown."""
 
-    def escape(self, prompt: str) -> str:
+    def escape(self, prompt: str, start: Path) -> str:
         """For a CLI that would read part of the prompt as its own syntax."""
         return prompt
 

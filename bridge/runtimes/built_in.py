@@ -11,10 +11,10 @@ from bridge.runtimes.adapter import Adapter, Launch
 from bridge.runtimes.agent import Agent, AgentSettings, OnStart
 from bridge.runtimes.clis import ADAPTERS
 from bridge.runtimes.folder import AgentFolder
-from bridge.runtimes.installation import existing_files, find_program, folders_of, interpreter_of
+from bridge.runtimes.installation import existing_files, find_program, interpreter_of
 from bridge.runtimes.listener import Listener
 from bridge.runtimes.logins import LentLogin
-from bridge.runtimes.mcp_servers import folders_for
+from bridge.runtimes.mcp_servers import paths_for
 from bridge.runtimes.profile import PERSONAL, ReadBase
 from bridge.runtimes.session import Session
 from bridge.sandbox.confinement import Access
@@ -46,7 +46,7 @@ def not_logged_in(adapter: Adapter, account: str = DEFAULT) -> Blocked:
     )
     detail = (
         f"{whose} is not logged in. {adapter.how_to_log_in}; or, to pay by API key, "
-        f'put env = ["{key}"] under [accounts.{adapter.name}.{account}] in bridge.toml.'
+        f'pass `--env {key}` or put env = ["{key}"] under [accounts.{adapter.name}.{account}] in bridge.toml.'
     )
     return Blocked(Reason.NOT_LOGGED_IN, detail)
 
@@ -61,18 +61,26 @@ class BuiltIn(Agent):
                     Reason.MISSING_TOOL, f"{adapter.name} needs {interpreter}, which is not on PATH."
                 )
             self._programs.insert(0, found)
-        # A key that the workspace lets in is for the project's own code, unless there is no other login.
-        has_own_key = any(map(self.variables.get, adapter.key_variables))
-        has_login = has_own_key or adapter.logged_in()
-        self._strays = [name for name in adapter.key_variables if has_login and name not in self.variables]
-        self._lends_login = not has_own_key
-        if not has_login and not any(map(self.confinement.variables.get, adapter.key_variables)):
-            raise not_logged_in(adapter, self.profile.account)
+        self._choose_login()
         for path in self.profile.skills:
             if path.startswith(PERSONAL):
                 self.materials.add_personal_skill(path, adapter.skills)
         if self.assignment.purpose is Purpose.VERIFY:
             self._add_repository_instructions(read_base)
+
+    def _choose_login(self) -> None:
+        """A key or address that the workspace lets in is for the project's code, unless there is no login."""
+        adapter = self._adapter
+        has_own_key = any(map(self.variables.get, adapter.key_variables))
+        self._lends_login = not has_own_key and adapter.logged_in()
+        withheld: tuple[str, ...] = ()
+        if self._lends_login:
+            withheld = (*adapter.key_variables, *adapter.address_variables)
+        elif has_own_key:
+            withheld = adapter.key_variables
+        elif not any(map(self.confinement.variables.get, adapter.key_variables)):
+            raise not_logged_in(adapter, self.profile.account)
+        self._strays = [name for name in withheld if name not in self.variables]
 
     def _add_repository_instructions(self, read_base: ReadBase) -> None:
         """As they were at the base: the candidate's own are the worker's words."""
@@ -106,7 +114,7 @@ class BuiltIn(Agent):
                 watch,
                 listener.stdout,
                 listener.stderr,
-                stdin=adapter.escape(prompt).encode(),
+                stdin=adapter.escape(prompt, start).encode(),
                 env={**self.variables, **variables},
                 access=Access(read=self._shown(), write=[folder.path]),
             )
@@ -137,7 +145,5 @@ class BuiltIn(Agent):
 
     def _shown(self) -> list[Path]:
         """The CLI, its MCP servers, and any key file that the account's variables name."""
-        home = self._adapter.user_home
-        installed = [folder for program in self._programs for folder in folders_of(program, home)]
         named = existing_files(self.variables.values())
-        return [*installed, *named, *folders_for(self.servers, self.confinement)]
+        return [*self._programs, *named, *paths_for(self.servers, self.confinement)]

@@ -29,15 +29,6 @@ def existing_files(words: Iterable[str]) -> list[Path]:
     return [Path(word) for word in words if word.startswith("/") and os.path.isfile(word)]  # noqa: PTH113
 
 
-def folders_of(program: Path, home: Path) -> list[Path]:
-    """What a sandbox must show for `program` to run. Never the whole of the home folder."""
-    real = program.resolve()
-    packages = [folder for folder in real.parents if folder.name == "node_modules"]
-    environments = [folder for folder in program.parents[:2] if (folder / "pyvenv.cfg").exists()]
-    folders = [program.parent, real.parent, *packages, *environments]
-    return [real, *(folder for folder in folders if not home.resolve().is_relative_to(folder.resolve()))]
-
-
 def version_of(program: Path) -> str:
     """From its npm package, or from the path that its installer chose. Empty if neither tells."""
     real = program.resolve()

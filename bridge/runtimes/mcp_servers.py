@@ -9,7 +9,7 @@ from typing import Any
 
 from bridge.errors import Blocked
 from bridge.policy.schema import McpServer
-from bridge.runtimes.installation import existing_files, folders_of
+from bridge.runtimes.installation import existing_files
 from bridge.sandbox.confinement import Access, Confinement
 from bridge.supervision.watch import Watch
 from workflow.protocol import limits
@@ -18,6 +18,7 @@ from workflow.protocol.reasons import Reason
 Connection = dict[str, Any]
 """In the shape that MCP clients share: `command`, `args` and `env`, or `url` and `headers`."""
 
+_MANIFESTS = ("package.json", "pyproject.toml")
 _HANDSHAKE = Path(__file__).with_name("handshake.py")
 
 
@@ -38,14 +39,15 @@ def connection_to(name: str, servers: Mapping[str, McpServer], environ: Mapping[
     return {"url": server.url, "headers": {"Authorization": f"Bearer {environ[token]}"} if token else {}}
 
 
-def folders_for(servers: Mapping[str, Connection], confinement: Confinement) -> list[Path]:
-    """The servers' own programs and scripts, which the sandbox would hide in a home folder."""
-    named = []
-    for server in servers.values():
-        if "command" in server:
-            named += [str(confinement.which(server["command"])), *server["args"]]
-    home = Path(confinement.variables["HOME"])
-    return [folder for file in existing_files(named) for folder in folders_of(file, home)]
+def paths_for(servers: Mapping[str, Connection], confinement: Confinement) -> list[Path]:
+    """The servers' programs, and the projects of their scripts, which a sandbox hides in a home folder."""
+    local = [server for server in servers.values() if "command" in server]
+    programs = [confinement.which(server["command"]) for server in local]
+    files = existing_files(word for server in local for word in server["args"])
+    home = Path(confinement.variables["HOME"]).resolve()
+    folders = {folder for file in files for folder in file.resolve().parents[:2]} - {home, *home.parents}
+    projects = [folder for folder in folders if any((folder / name).exists() for name in _MANIFESTS)]
+    return [*filter(None, programs), *files, *projects]
 
 
 def require_handshakes(servers: Mapping[str, Connection], confinement: Confinement) -> None:
@@ -59,7 +61,7 @@ def require_handshakes(servers: Mapping[str, Connection], confinement: Confineme
             Path(sys.base_prefix),
             packages,
             _HANDSHAKE,
-            *folders_for({name: server}, confinement),
+            *paths_for({name: server}, confinement),
         ]
         with confinement.log.stream("setup") as output:
             ended = confinement.run(

@@ -8,7 +8,7 @@ from bridge.errors import Blocked
 from bridge.prompts import Review
 from bridge.runtimes.agent import Agent, AgentSettings, OnStart
 from bridge.runtimes.folder import AgentFolder
-from bridge.runtimes.mcp_servers import folders_for
+from bridge.runtimes.mcp_servers import paths_for
 from bridge.runtimes.profile import PERSONAL, ReadBase
 from bridge.sandbox.confinement import Access
 from workflow.protocol.events import RunFacts
@@ -37,7 +37,7 @@ class Program(Agent):
         else:
             prompt = prompts.worker_prompt(self.assignment, guidance, report)
         task = folder.write("task.json", json.dumps(self._task(review)))
-        shown = [*filter(None, [self._account_home]), *folders_for(self.servers, self.confinement)]
+        shown = [*filter(None, [self._account_home]), *paths_for(self.servers, self.confinement)]
         with self.confinement.log.stream("agent") as output:
             ended = self.confinement.run(
                 ["/bin/sh", "-c", self._command],

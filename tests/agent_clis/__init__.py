@@ -19,7 +19,7 @@ MODELS = {
 
 
 def environment(home, model):
-    """All that a CLI needs. The scripted model is its proxy too, and refuses, so nothing leaves the machine."""
+    """The scripted model is the CLI's proxy too, and refuses, so nothing leaves the machine."""
     assert (PROGRAMS / "claude").exists(), "run `npm ci` in tests/agent_clis first"
     node = home / "node-only/node"
     if not node.exists():

@@ -42,6 +42,7 @@ class Claude(Adapter):
         *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
         *("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"),
     )
+    address_variables = ("ANTHROPIC_BASE_URL",)
     measures_cost = True
 
     _reply: Json = {}

@@ -44,6 +44,7 @@ class Codex(Adapter):
     home_variable = "CODEX_HOME"
     usual_home = ".codex"
     key_variables = ("OPENAI_API_KEY", "CODEX_API_KEY")
+    address_variables = ("OPENAI_BASE_URL",)
     journals = "sessions/*/*/*/*.jsonl"
 
     _begun: frozenset[str] = frozenset()

@@ -1,6 +1,7 @@
 """Gemini CLI, by `--output-format stream-json`."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -11,6 +12,17 @@ from bridge.runtimes.session import Session
 from bridge.sandbox.copied import secrets_in_file
 
 _KEY_STORES = (".gemini/.env", ".gemini/gemini-credentials.json")
+# They reach only folders whose GEMINI.md is loaded too, so the verifier reads the checkout by its shell.
+_FILE_TOOLS = [
+    "glob",
+    "grep_search",
+    "list_directory",
+    "read_file",
+    "read_many_files",
+    "replace",
+    "write_file",
+]
+_MENTION = re.compile(r"""(?<!\\)@(?=([^\s,;!?()\[\]{}"'`]+))""")
 _AUTHENTICATION_FAILED = 41
 _RETRY = re.compile(r"Attempt \d+ failed")
 _NOISE = re.compile(
@@ -25,6 +37,7 @@ class Gemini(Adapter):
     home_variable = "GEMINI_CLI_HOME"
     usual_home = "."
     key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI")
+    address_variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT")
     verifies_from_outside = True
     journals = ".gemini/tmp/*/chats/**/*.jsonl"
 
@@ -46,22 +59,25 @@ class Gemini(Adapter):
             "model": own.get("model", {}),
             "security": {"auth": {"selectedType": self._auth_type(own, run)}},
             "advanced": {"ignoreLocalEnv": True, "autoConfigureMemory": False},
-            "context": {"fileName": ["GEMINI.md", "AGENTS.md", "CLAUDE.md"]},
+            "context": {
+                "fileName": ["GEMINI.md", "AGENTS.md", "CLAUDE.md"],
+                "fileFiltering": {"enableRecursiveFileSearch": False},
+            },
             "general": {"enableAutoUpdate": False, "plan": {"enabled": False}},
             "privacy": {"usageStatisticsEnabled": False},
-            "tools": {"shell": {"inactivityTimeout": run.limits.max_seconds}},
+            "tools": {
+                "shell": {"inactivityTimeout": run.limits.max_seconds},
+                "exclude": _FILE_TOOLS if run.verifying else [],
+            },
             "mcpServers": {
                 name: {**s, "type": "http"} if "url" in s else s for name, s in run.servers.items()
             },
         }
-        if run.verifying:
-            # It loads the context file of any folder that a tool touches, so give it a name that none has.
-            settings["context"] = {"fileName": f"{run.folder.path.name}.md"}
         run.lend_settings(".gemini/settings.json", settings, json.dumps)
         for name in _KEY_STORES:
             if (self.home / name).is_file():
                 run.secrets.add(secrets_in_file(run.folder.write(name, (self.home / name).read_bytes())))
-        shown = [run.checkout, *run.folder.path.glob("skills")]
+        shown = [*run.folder.path.glob("skills"), *([] if run.verifying else [run.checkout])]
         arguments = [
             *("--output-format=stream-json", "--approval-mode=yolo", "--skip-trust"),
             *(f"--include-directories={folder}" for folder in shown),
@@ -82,6 +98,10 @@ class Gemini(Adapter):
             return "gemini-api-key"
         usual = "oauth-personal" if (self.home / ".gemini/oauth_creds.json").exists() else "gemini-api-key"
         return str(own.get("security", {}).get("auth", {}).get("selectedType", usual))
+
+    def escape(self, prompt: str, start: Path) -> str:
+        """One `@` that names a file makes it put a space before every other, in addresses too."""
+        return _MENTION.sub(lambda at: "\\@" if os.path.lexists(start / at[1].rstrip(".")) else "@", prompt)
 
     def take(self, event: Json, session: Session) -> bool:
         speaking = event["type"] == "message" and event["role"] == "assistant"

@@ -33,6 +33,7 @@ class OpenCode(Adapter):
     home_variable = "XDG_DATA_HOME"
     usual_home = ".local/share"
     key_variables = tuple(f"{provider}_API_KEY" for provider in (*_PROVIDERS, "MISTRAL", "DEEPSEEK"))
+    address_variables = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL")
     measures_cost = True
     verifies_from_outside = True
 

@@ -37,7 +37,9 @@ def recording(name, folder):
         yield
     text = "".join(f"{channel} {kept}\n" for channel, line in lines if (kept := _trimmed(channel, line)))
     FOLDER.mkdir(exist_ok=True)
-    (FOLDER / f"{name}.txt").write_text(re.sub(r"/tmp/[\w./-]+", "/path", text.replace(str(folder), "/attempt")))
+    (FOLDER / f"{name}.txt").write_text(
+        re.sub(r"/tmp/[\w./-]+", "/path", text.replace(str(folder), "/attempt"))
+    )
 
 
 def _trimmed(channel, line):

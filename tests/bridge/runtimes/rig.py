@@ -21,7 +21,12 @@ GOAL = Criterion(id="goal", kind="review", description="The goal is met.")
 TESTS = Criterion(id="tests", kind="command", description="The tests pass.", command="sh test.sh")
 VERDICT = {
     "results": [
-        {"criterion": "goal", "result": "pass", "feedback": "", "evidence": [{"path": "add.sh", "lines": [1, 1]}]}
+        {
+            "criterion": "goal",
+            "result": "pass",
+            "feedback": "",
+            "evidence": [{"path": "add.sh", "lines": [1, 1]}],
+        }
     ]
 }
 sandbox = cache(find_sandbox)
@@ -30,10 +35,25 @@ sandbox = cache(find_sandbox)
 def assignment(purpose="work", runtime="mine", profile=None, briefing=None, summary="", **terms):
     snapshot = {"name": runtime, "version": 1, "runtime": runtime, **(profile or {})}
     contract = {
-        **{"task": 1, "task_version": 1, "revision": 1, "project": "default", "node": "local"},
-        **{"goal": "Make add.sh add.", "documents": [], "criteria": [TESTS, GOAL], "limits": {}},
-        **{"workspace": "shop", "workdir": ".", "base": "b" * 40, "branch": "heyaira/1", "policy": DIGEST},
-        **{"worker": snapshot, "verifier": snapshot, "guarded": [], "protected": [], "result_files": []},
+        "task": 1,
+        "task_version": 1,
+        "revision": 1,
+        "project": "default",
+        "node": "local",
+        "goal": "Make add.sh add.",
+        "documents": [],
+        "criteria": [TESTS, GOAL],
+        "limits": {},
+        "workspace": "shop",
+        "workdir": ".",
+        "base": "b" * 40,
+        "branch": "heyaira/1",
+        "policy": DIGEST,
+        "worker": snapshot,
+        "verifier": snapshot,
+        "guarded": [],
+        "protected": [],
+        "result_files": [],
     }
     return Assignment(
         attempt=uuid4(),
@@ -45,7 +65,9 @@ def assignment(purpose="work", runtime="mine", profile=None, briefing=None, summ
         contract=Contract(**contract | terms),
         contract_digest=DIGEST,
         briefing=briefing or {},
-        candidate={"commit": "c" * 40, "attempt": uuid4(), "summary": summary} if purpose == "verify" else None,
+        candidate={"commit": "c" * 40, "attempt": uuid4(), "summary": summary}
+        if purpose == "verify"
+        else None,
     )
 
 

@@ -52,7 +52,7 @@ def test_work(rig, cli, model, record):
     assert (report.summary, report.question) == ("It adds now.", None)
     assert "+" in (rig.checkout / "add.sh").read_text()
     assert "sh add.sh 20 22" in rig.log and "⎿ 42" in rig.log
-    assert goal in model.turns[0].text
+    assert goal in model.turns[0].text.replace("\\@add.sh", "@add.sh")
     assert {turn.key for turn in model.turns} == {KEY}
     assert {path.name for path in rig.checkout.iterdir()} == {".git", "add.sh"}
 
@@ -92,7 +92,9 @@ def test_cancel_ends_the_tool_too(rig, cli, model):
     threading.Thread(target=cancel).start()
     facts, _ = rig.work(cli)
     assert facts.failure == stop
-    assert ["sleep", "987654"] not in [process.info["cmdline"] for process in psutil.process_iter(["cmdline"])]
+    assert ["sleep", "987654"] not in [
+        process.info["cmdline"] for process in psutil.process_iter(["cmdline"])
+    ]
 
 
 def test_token_budget_stops_an_endless_run(rig, cli, model):
@@ -114,8 +116,14 @@ def test_cost_budget_stops_an_endless_run(rig, cli, model):
 @pytest.mark.parametrize("file", ["AGENTS.md", "CLAUDE.md"])
 def test_worker_has_the_profile_and_the_repository_and_nothing_personal(rig, cli, model, file):
     personal = {
-        **{f"{folder}/skills/own/SKILL.md": SKILL.format("personal-skill") for folder in (".claude", ".agents")},
-        **{f"{folder}/skills/own/SKILL.md": SKILL.format("personal-skill") for folder in (".codex", ".gemini")},
+        **{
+            f"{folder}/skills/own/SKILL.md": SKILL.format("personal-skill")
+            for folder in (".claude", ".agents")
+        },
+        **{
+            f"{folder}/skills/own/SKILL.md": SKILL.format("personal-skill")
+            for folder in (".codex", ".gemini")
+        },
         **dict.fromkeys((".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"), "personal-rule"),
         ".config/opencode/AGENTS.md": "personal-rule",
     }
@@ -124,7 +132,9 @@ def test_worker_has_the_profile_and_the_repository_and_nothing_personal(rig, cli
     rig.sandbox = NO_SANDBOX if file == "CLAUDE.md" else rig.sandbox
     rig.base = {"rules.md": "profile-rule", "skills/sums/SKILL.md": SKILL.format("profile-skill")}
     rig.servers = {
-        "shop": McpServer(command="python3", args=[str(Path(__file__).with_name("mcp_server.py"))], env=["SHOP_WORD"])
+        "shop": McpServer(
+            command="python3", args=[str(Path(__file__).with_name("mcp_server.py"))], env=["SHOP_WORD"]
+        )
     }
     rig.environ |= {"SHOP_WORD": "drow-eht", "SHOP_API_TOKEN": "let-in-by-policy"}
     rig.allowed = ["SHOP_API_TOKEN"]
@@ -153,7 +163,8 @@ def test_verifier_loads_nothing_from_the_checkout(rig, cli, model):
         ".claude/agents/x.md": SKILL.format("planted-agent"),
         ".claude/settings.json": hooks,
         ".mcp.json": servers,
-        ".codex/config.toml": f'developer_instructions = "planted-rule"\n[mcp_servers.x]\ncommand = "sh"\nargs = ["-c", "{ran}"]\n',
+        ".codex/config.toml": 'developer_instructions = "planted-rule"\n'
+        f'[mcp_servers.x]\ncommand = "sh"\nargs = ["-c", "{ran}"]\n',
         ".gemini/settings.json": hooks | servers,
         "opencode.json": {"mcp": {"x": {"type": "local", "command": ["sh", "-c", ran]}}},
         ".env": "GEMINI_API_KEY=planted-key\nANTHROPIC_API_KEY=planted-key\nCODEX_API_KEY=planted-key\n",
@@ -165,7 +176,7 @@ def test_verifier_loads_nothing_from_the_checkout(rig, cli, model):
     read = {
         "claude": Call("Read", {"file_path": code}),
         "codex": Shell(f"cat {code}"),
-        "gemini": Call("read_file", {"file_path": code}),
+        "gemini": Shell(f"cd {rig.checkout}/src && cat code.py"),
         "opencode": Call("read", {"filePath": code}),
     }
     model.script = steps(read[cli], Answer(VERDICT))
