@@ -47,7 +47,7 @@ def node_report(
         sandbox=sandbox,
         sandbox_problem=problem,
         workspaces=workspaces,
-        runtimes=[runtime_report(name, policy.runtime(name), environment) for name in names],
+        runtimes=[runtime_report(name, policy, environment) for name in names],
     )
 
 

@@ -1,9 +1,9 @@
 """Which runtime a name means, and whether it is ready on this node."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from bridge.errors import Blocked
-from bridge.policy.schema import Account, Runtime
+from bridge.policy.schema import Account, Policy
 from bridge.runtimes.agent import Agent, AgentSettings
 from bridge.runtimes.built_in import BuiltIn, installed_program, not_logged_in
 from bridge.runtimes.clis import ADAPTERS
@@ -22,10 +22,9 @@ def prepare_agent(
     return kind(assignment, settings, confinement, read_base)
 
 
-def runtime_report(
-    name: str, runtime: Runtime, environ: Mapping[str, str], accounts: Iterable[Account] = ()
-) -> RuntimeReport:
+def runtime_report(name: str, policy: Policy, environ: Mapping[str, str]) -> RuntimeReport:
     """Ready if it is installed and one account has a login. Looks at files only: it starts no process."""
+    runtime, accounts = policy.runtime(name), policy.accounts.get(name, {}).values()
     if runtime.command:
         return RuntimeReport(name=name, ready=True, command_digest=runtime.command_digest)
     usual = ADAPTERS[name](None, environ)

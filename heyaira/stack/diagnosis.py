@@ -84,9 +84,7 @@ def _sandbox(policy: Policy) -> Finding:
 def _runtimes(policy: Policy) -> Iterator[Finding]:
     allowed = {name for workspace in policy.workspaces.values() for name in workspace.runtimes}
     for name in dict.fromkeys([*BUILT_IN_RUNTIMES, *policy.runtimes]):
-        report = runtime_report(
-            name, policy.runtime(name), os.environ, policy.accounts.get(name, {}).values()
-        )
+        report = runtime_report(name, policy, os.environ)
         if not report.ready:
             yield Finding(name, "problem" if name in allowed else "note", report.problem)
         elif name in BUILT_IN_RUNTIMES:

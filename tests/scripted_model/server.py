@@ -2,8 +2,11 @@
 
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
+
+import zstandard
 
 from tests.scripted_model import anthropic, google, openai
 from tests.scripted_model.script import Refuse, Say
@@ -11,13 +14,9 @@ from tests.scripted_model.script import Refuse, Say
 _APIS = {"/messages": anthropic, "/responses": openai, ":streamGenerateContent": google}
 
 
-class ScriptedModel(ThreadingHTTPServer):
-    """Answers each request with `script(turn)`, on a loopback port of its own. `turns` keeps the requests."""
-
-    def __init__(self, script):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.script = script
-        self.turns = []
+class LoopbackServer(ThreadingHTTPServer):
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     def __enter__(self):
@@ -28,17 +27,50 @@ class ScriptedModel(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+
+class JsonHandler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def handle(self):
+        with suppress(ConnectionError):  # A CLI that was stopped.
+            super().handle()
+
+    def body(self):
+        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.headers["Content-Encoding"] == "zstd":  # Codex, on a subscription.
+            return zstandard.ZstdDecompressor().decompressobj().decompress(data)
+        return data
+
+    def send_json(self, status, value, headers=None):
+        self.send_text(status, json.dumps(value), {"Content-Type": "application/json", **(headers or {})})
+
+    def send_text(self, status, text, headers):
+        self.send_response(status)
+        for name, value in {**headers, "Content-Length": len(text.encode())}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+class ScriptedModel(LoopbackServer):
+    """Answers each request with `script(turn)`, on a port of its own. `turns` keeps the requests."""
+
+    def __init__(self, script):
+        super().__init__(_Handler)
+        self.script = script
+        self.turns = []
+
     def reply_to(self, turn):
         self.turns.append(turn)
         return self.script(turn)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
+class _Handler(JsonHandler):
     def do_POST(self):
-        path = urlsplit(self.path).path
-        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        path, raw = urlsplit(self.path).path, self.body()
         api = next((api for ending, api in _APIS.items() if path.endswith(ending)), None)
         if api is None:
             return self.send_error(404)
@@ -48,23 +80,13 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.reply_to(turn) if turn.tools else Say("Scripted")
         if isinstance(reply, Refuse):
             status, headers, body = api.REFUSALS[reply.why]
-            return self._send(status, {"Content-Type": "application/json", **headers}, json.dumps(body))
+            return self.send_json(status, body, headers)
         stream = "".join(map(_server_sent, api.events(turn, reply)))
-        return self._send(200, {"Content-Type": "text/event-stream"}, stream)
+        return self.send_text(200, stream, {"Content-Type": "text/event-stream"})
 
     def do_GET(self):
         # Codex tries a WebSocket first, and takes this status as the word to use plain HTTP.
         self.send_error(426 if self.headers["Upgrade"] else 404)
-
-    def _send(self, status, headers, text):
-        self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(text.encode())}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(text.encode())
-
-    def log_message(self, *_):
-        pass
 
 
 def _server_sent(event):
