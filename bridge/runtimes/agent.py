@@ -94,25 +94,28 @@ class Agent(ABC):
         """The facts, and the report as JSON if the agent gave one."""
 
     def work(self, on_start: OnStart) -> tuple[RunFacts, WorkReport]:
-        facts, data = self._run_masked(None, on_start)
+        facts, data = self._run(None, on_start)
         try:
-            return facts, WorkReport.model_validate(json.loads(data or b"{}"))
+            return facts, WorkReport.model_validate(json.loads(self.secrets.mask_bytes(data or b"{}")))
         except (ValueError, RecursionError):
             self.confinement.log.note('The worker\'s report is not {"summary", "question"}; it was left out.')
             return facts, WorkReport()
 
     def verify(self, review: Review, on_start: OnStart) -> tuple[RunFacts, bytes | None]:
-        """The report is not validated here. One that is no plain file, or too large, is empty."""
-        return self._run_masked(review, on_start)
+        """The report is neither validated nor masked here: a path that it cites may hold a masked word.
+
+        One that is no plain file, or too large, is empty.
+        """
+        return self._run(review, on_start)
 
     def watch(self) -> Watch:
         allowed = self.assignment.contract.limits
         return Watch(total=allowed.max_seconds, idle=allowed.idle_seconds)
 
-    def _run_masked(self, review: Review | None, on_start: OnStart) -> tuple[RunFacts, bytes | None]:
+    def _run(self, review: Review | None, on_start: OnStart) -> tuple[RunFacts, bytes | None]:
         with AgentFolder(self.confinement.scratch.parent) as folder:
             facts, data = self.run(folder, review, on_start)
         if facts.failure:
             failure = facts.failure.model_copy(update={"detail": self.secrets.mask(facts.failure.detail)})
             facts = facts.model_copy(update={"failure": failure})
-        return facts, data and self.secrets.mask_bytes(data)
+        return facts, data

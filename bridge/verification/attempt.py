@@ -1,6 +1,7 @@
 """A verify attempt, from a fresh checkout of the candidate to a verdict with its evidence in Git."""
 
 import json
+from collections.abc import Callable
 
 from bridge.attempts.context import AttemptContext
 from bridge.errors import Blocked
@@ -84,7 +85,12 @@ def _ask_verifier(
         raise Blocked(Reason.VERIFIER_FAILED, "The verifier ended without writing a report.")
     sources = Sources(trials.trees, stage.commit, context.contract.base, context.contract.workdir, checks)
     results = map(sources.resolve, rulings_in(report, [criterion.id for criterion in asked]))
-    return [result.model_copy(update={"feedback": context.log.mask(result.feedback)}) for result in results]
+    return [_masked(result, context.log.mask) for result in results]
+
+
+def _masked(result: CriterionResult, mask: Callable[[str], str]) -> CriterionResult:
+    evidence = [e.model_copy(update={"excerpt": e.excerpt and mask(e.excerpt)}) for e in result.evidence]
+    return result.model_copy(update={"feedback": mask(result.feedback), "evidence": evidence})
 
 
 def _with_evidence(context: AttemptContext, trials: Trials, verdict: Verdict) -> Verdict:

@@ -1,5 +1,8 @@
 import itertools
+import random
 from pathlib import Path
+
+import psutil
 
 from bridge.sandbox.confinement import Confinement
 from bridge.sandbox.environment import allowed_environment
@@ -40,6 +43,19 @@ class Machine:
     @property
     def logged(self):
         return "".join(event.text for event in self.events)
+
+
+class Sleep:
+    """A `sleep` that can be told from every other on the machine."""
+
+    def __init__(self):
+        self.seconds = f"900.{random.SystemRandom().randrange(10**9)}"
+
+    def __str__(self):
+        return f"sleep {self.seconds}"
+
+    def count(self):
+        return sum(p.info["cmdline"] == ["sleep", self.seconds] for p in psutil.process_iter(["cmdline"]))
 
 
 def write(folder, files):

@@ -15,25 +15,13 @@ from bridge.supervision.clock import now
 from bridge.supervision.lines import Lines
 from bridge.supervision.tree import end_orphans
 from bridge.supervision.watch import Ending, Watch
+from tests.bridge.sandbox.machine import Sleep
 from tests.harness.waiting import until
 from workflow.protocol import limits
 from workflow.protocol.events import Failure
 from workflow.protocol.reasons import Reason
 
 CANCELLED = Failure(reason=Reason.INTERRUPTED, detail="Stopped.")
-
-
-class Sleep:
-    """A `sleep` that can be told from every other on the machine."""
-
-    def __init__(self):
-        self.seconds = f"900.{random.SystemRandom().randrange(10**9)}"
-
-    def __str__(self):
-        return f"sleep {self.seconds}"
-
-    def count(self):
-        return sum(p.info["cmdline"] == ["sleep", self.seconds] for p in psutil.process_iter(["cmdline"]))
 
 
 def run(confinement, script, watch=None, take=None, **options):
