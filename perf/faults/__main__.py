@@ -16,7 +16,7 @@ from tests.harness.stack import Stack
 @click.option(
     "--seed", default=1, show_default=True, help="Fixes the tasks and the faults' order, not their timing."
 )
-@click.option("--tasks-per-fault", type=click.IntRange(1), default=6, show_default=True)
+@click.option("--tasks-per-fault", type=click.IntRange(1), default=10, show_default=True)
 @click.option(
     "--without", type=click.Choice([*GUARDS]), multiple=True, help="Take a guard out of the Bridge."
 )
