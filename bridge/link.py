@@ -3,6 +3,8 @@
 import random
 import time
 from typing import TypeVar
+from urllib.parse import unquote
+from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 from pydantic import ValidationError
@@ -43,13 +45,29 @@ def pause_after(failures: int, longest: float = 2) -> float:
     return min(0.025 * 2.0 ** min(failures, 16), longest) * random.uniform(0.5, 1)
 
 
+def _connections_to(url: str) -> urllib3.PoolManager:
+    """Through the machine's proxy for HTTPS only: over plain HTTP a proxy would read the node's token."""
+    if (
+        url.startswith("https:")
+        and (proxy := getproxies().get("https"))
+        and not proxy_bypass(url.split("/")[2])
+    ):
+        try:
+            address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+            login = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
+            return urllib3.ProxyManager(address.url, proxy_headers=login, maxsize=8)
+        except urllib3.exceptions.HTTPError:
+            raise BadInput("HTTPS_PROXY must be an http:// or https:// address.") from None
+    return urllib3.PoolManager(maxsize=8)
+
+
 class Link:
     def __init__(self, url: str, token: str | None = None) -> None:
         self.url = url.rstrip("/")
         self._headers = {PROTOCOL_HEADER: str(PROTOCOL_VERSION), "Content-Type": "application/json"}
         if token:
             self._headers["Authorization"] = f"Bearer {token}"
-        self._pool = urllib3.PoolManager(maxsize=8)
+        self._pool = _connections_to(self.url)
 
     def call(
         self, path: str, body: Schema | str, reply: type[Reply], timeout: float = limits.NODE_CALL_SECONDS

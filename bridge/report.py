@@ -11,19 +11,22 @@ from bridge.link import Link
 from bridge.policy.schema import BUILT_IN_RUNTIMES, Policy
 from bridge.runtimes import runtime_report
 from bridge.sandbox.probe import Sandbox, find_sandbox
+from bridge.supervision.clock import now
+from workflow.protocol import limits
 from workflow.protocol.events import SandboxKind
 from workflow.protocol.node import Acknowledged, NodeReport, WorkspaceReport
 
 _probing = threading.Lock()
-_proved: list[Sandbox] = []
+_found: tuple[Sandbox, float] | None = None
 
 
 def node_sandbox() -> Sandbox:
-    """Proved once. One that does not work is tried again each time, since its owner may have mended it."""
+    """Proved once. One that does not work is tried again now and then, since it may have been mended."""
+    global _found
     with _probing:
-        if not _proved or _proved[0].problem:
-            _proved[:] = [find_sandbox()]
-        return _proved[0]
+        if _found is None or (_found[0].problem and now() > _found[1] + limits.SANDBOX_RETRY_SECONDS):
+            _found = find_sandbox(), now()
+        return _found[0]
 
 
 def node_report(

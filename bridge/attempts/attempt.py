@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from bridge.attempts.context import AttemptContext
 from bridge.attempts.failures import failure_of, require_room
-from bridge.attempts.keeping import diffs, keep
+from bridge.attempts.keeping import NothingLeft, diffs, keep
 from bridge.attempts.outbox import Outbox
 from bridge.attempts.work import prepare_work
 from bridge.errors import Blocked
@@ -56,22 +56,23 @@ class Attempt:
             failure = Failure(reason=Reason.INTERRUPTED, detail=f"The node's Bridge died {when}.")
             self._end(self._with_work(failure) if self.outbox.began else Ended(failure=failure))
 
-    def secure(self) -> None:
-        """Try again to freeze work that could not be frozen. Until that succeeds, its checkout stays."""
+    def secure(self) -> Failure | None:
+        """Try again to freeze work that could not be frozen. While that fails, its checkout must stay."""
         with self._keeping:
-            if self.outbox.began and not self._kept:
-                keep(self._repository(), self.assignment)
-                self._kept = True
-
-    @property
-    def is_safe(self) -> bool:
-        return self._kept or not self.outbox.began
+            try:
+                if self.outbox.began and not self._kept:
+                    with suppress(NothingLeft):
+                        keep(self._repository(), self.assignment)
+                    self._kept = True
+            except Exception as error:
+                return failure_of(error, Reason.SETTLEMENT_FAILED)
+        return None
 
     def discard_checkouts(self) -> None:
-        """Once it has ended, and only if `is_safe`."""
+        """Only once `secure` has succeeded."""
         with suppress(Blocked, OSError):
             self._store_long_logs()
-        with suppress(Blocked):
+        with suppress(Blocked, OSError):
             if self._context:
                 self._context.discard_checkouts()
                 return
@@ -84,12 +85,10 @@ class Attempt:
         """This attempt starts from their work, so that must be in Git first."""
         for attempt in earlier:
             attempt.outbox.wait_for_end()
-            try:
-                attempt.secure()
-            except Blocked as error:
-                if error.failure.reason is Reason.DISK_FULL:
-                    raise
-                self._log.note(f"Going on without the work of attempt {attempt.id}. {error.failure.detail}")
+            if problem := attempt.secure():
+                if problem.reason is Reason.DISK_FULL:
+                    raise Blocked(problem.reason, problem.detail)
+                self._log.note(f"Going on without the work of attempt {attempt.id}. {problem.detail}")
 
     def _open(self) -> AttemptContext:
         assignment, contract = self.assignment, self.assignment.contract

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bridge.attempts.bench import checkout_name
+from bridge.attempts.failures import failure_of
 from bridge.errors import Blocked
 from bridge.repository import Checkout, Frozen, Repository, describe, diff_events, freeze
 from bridge.supervision.log import AttemptLog
@@ -12,6 +13,11 @@ from workflow.protocol.node import Assignment
 from workflow.protocol.reasons import Reason
 
 
+class NothingLeft(Blocked):
+    def __init__(self) -> None:
+        super().__init__(Reason.SETTLEMENT_FAILED, "The attempt's checkout is no longer on the node.")
+
+
 def keep(repository: Repository, assignment: Assignment, checkout: Checkout | None = None) -> Frozen:
     """Without `checkout`: what an earlier try left, whose freeze may have finished before it was reported."""
     contract, attempt = assignment.contract, assignment.attempt
@@ -19,7 +25,7 @@ def keep(repository: Repository, assignment: Assignment, checkout: Checkout | No
         return Frozen(describe(repository.objects, commit, contract.base, contract.result_files), [])
     checkout = checkout or repository.checkouts.reopen(checkout_name(attempt, 1))
     if checkout is None:
-        raise Blocked(Reason.SETTLEMENT_FAILED, "The attempt's checkout is no longer on the node.")
+        raise NothingLeft
     message = (
         f"{' '.join(assignment.title.split())}\n\nHeyAira-Task: {contract.task}\nHeyAira-Attempt: {attempt}"
     )
@@ -38,8 +44,8 @@ def diffs(
         events = diff_events(repository.objects, base, kept, guarded)
         if start not in (base, kept):
             events += diff_events(repository.objects, start, kept, guarded, "previous")
-    except Blocked as error:
-        log.note(error.failure.detail)
+    except Exception as error:
+        log.note(failure_of(error, Reason.SETTLEMENT_FAILED).detail)
         return
     for event in events:
         files = [file.model_copy(update={"patch": log.mask(file.patch)}) for file in event.files]

@@ -97,5 +97,9 @@ class Errands:
             self._link.insist(f"jobs/{job}", result, Acknowledged)
         except Refused as refusal:
             logger.error("job=%s The server refused the result: %s", job, refusal.message)
+            # Left unanswered, the job would be owed, and run, for ever.
+            failure = Failure(reason=Reason.SETTLEMENT_FAILED, detail=refusal.message)
+            with suppress(Refused):
+                self._link.insist(f"jobs/{job}", JobResult(result=JobFailed(failure=failure)), Acknowledged)
         (self._home.outbox / f"{job}{_RESULT}").unlink(missing_ok=True)
         self._in_hand.discard(job)

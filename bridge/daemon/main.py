@@ -100,6 +100,7 @@ class Bridge:
 
     def _shut_down(self, deliver: bool) -> None:
         logger.info("Shutting down.")
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # After a second Ctrl-C, the next start does the rest.
         self._slots.close(SHUT_DOWN)
         self._errands.close(SHUT_DOWN)
         self._slots.wait_until_kept(limits.SHUTDOWN_SECONDS)

@@ -13,7 +13,6 @@ from bridge.daemon.claim_key import ClaimKey
 from bridge.daemon.courier import deliver
 from bridge.daemon.leases import WITHDRAWN, Leases
 from bridge.daemon.threads import spawn
-from bridge.errors import Blocked
 from bridge.home import BridgeHome
 from bridge.link import Link, Refused
 from bridge.repository.trash import Trash
@@ -140,15 +139,15 @@ class Slots:
 
     def _clean_up(self, attempt: Attempt) -> None:
         """The outbox goes last: while it is there, a restart finishes what was left."""
-        with suppress(Blocked, OSError):
-            attempt.secure()
-        if attempt.is_safe:
+        safe = attempt.secure() is None
+        if safe:
             attempt.discard_checkouts()
             self._trash.take(self._home.attempt(attempt.id))
             attempt.outbox.path.unlink(missing_ok=True)
         with self._guard:
-            self._unkept.add(attempt.id)
-            if attempt.is_safe:
-                self._unkept.remove(attempt.id)
+            if safe:
+                self._unkept.discard(attempt.id)
                 del self._attempts[attempt.id]
+            else:
+                self._unkept.add(attempt.id)
             self._guard.notify_all()

@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from perf.faults.guards import GUARDS
-from perf.faults.run import FAULTS, LEASE_SECONDS, FaultRun, stories_for
-from tests.harness.stack import Stack
+from perf.faults.run import FAULTS, FaultRun, breakable_stack, stories_for
 
 
 @click.command()
@@ -24,7 +23,7 @@ def main(tasks: int, seed: int, tasks_per_fault: int, without: tuple[str, ...]) 
     """Run tasks with synthetic agents under faults, then check the outcome. Exits 1 on any finding."""
     folder = Path(tempfile.mkdtemp(prefix="heyaira-faults-"))
     click.echo(f"Working in {folder}, which is kept if anything is found.", err=True)
-    stack = Stack(folder, lease_seconds=LEASE_SECONDS)
+    stack = breakable_stack(folder)
     try:
         figures = FaultRun(stack.up(), seed, without).run(stories_for(tasks, seed), FAULTS, tasks_per_fault)
     finally:

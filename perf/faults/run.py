@@ -8,11 +8,13 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 import psutil
 import redis
 
 from heyaira.stack.launch import Launch, Settings
+from heyaira.stack.ports import LOOPBACK, free_port
 from perf.faults.checker import Record, check, orphans_of
 from perf.faults.network import Network
 from perf.faults.node import POLICY, Node
@@ -54,8 +56,18 @@ def stories_for(tasks: int, seed: int, scripts: Sequence[str] = ()) -> list[Stor
     ]
 
 
+def breakable_stack(folder: Path, slots: int = 1, **env: str) -> Stack:
+    """Not yet up. Its Redis port is settled beforehand, so that enrolled nodes can be given it."""
+    stack = Stack(folder, slots=slots, lease_seconds=LEASE_SECONDS, env=env)
+    stack.home.stack.mkdir()
+    settings = Settings.choose(stack.home, free_port(), {})
+    settings.save(stack.home)
+    stack.env["HEYAIRA_NODE_REDIS_URL"] = f"redis://{LOOPBACK}:{settings.redis_port}/0"
+    return stack
+
+
 class FaultRun:
-    """`stack` is up, with `LEASE_SECONDS`, and is this run's to break."""
+    """`stack` comes from `breakable_stack`, and is up."""
 
     def __init__(self, stack: Stack, seed: int, without: Sequence[str] = ()) -> None:
         self.stack, self.without = stack, without
