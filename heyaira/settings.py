@@ -3,6 +3,7 @@
 from datetime import timedelta
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import environ
@@ -22,7 +23,7 @@ HEYAIRA_NODE_REDIS_URL = env.str("NODE_REDIS_URL", "")
 HEYAIRA_LEASE_SECONDS = env.int("LEASE_SECONDS", 300)
 HEYAIRA_METRICS_TOKEN = env.str("METRICS_TOKEN", "")
 HEYAIRA_LOG_RETENTION_DAYS = env.int("LOG_RETENTION_DAYS", 30)
-# Networks that webhooks and client metadata may reach although they are private.
+# Networks that webhooks and notifications may reach although they are private.
 HEYAIRA_PRIVATE_TARGETS = env.list("PRIVATE_TARGETS", default=[])
 
 DATABASES = {"default": env.db("DATABASE_URL", default="postgres:///heyaira")}
@@ -45,6 +46,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
+    "oauth2_provider",
     "pgtrigger",
     "workflow",
     "heyaira",
@@ -98,6 +100,41 @@ AXES_USERNAME_CALLABLE = "workflow.center.login.throttled_name"
 AXES_LOCKOUT_CALLABLE = "workflow.center.login.locked_out"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+
+OAUTH2_PROVIDER: dict[str, Any] = {
+    "OIDC_ISS_ENDPOINT": HEYAIRA_PUBLIC_URL,
+    "SCOPES": {
+        "read": "Read tasks, logs, diffs and receipts",
+        "operate": "Start, steer and merge tasks, which run agents and commands on your nodes",
+    },
+    "WRITE_SCOPE": "operate",
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": 90 * 24 * 3600,
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
+    "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", "cursor", "vscode", "vscode-insiders"],
+    "ALLOW_LOCALHOST_LOOPBACK": True,
+    "DCR_ENABLED": True,
+    "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
+    "CIMD_ENABLED": True,
+    "CIMD_METADATA_FETCHER": "workflow.oauth.clients.MetadataFetcher",
+    "OAUTH2_RESPONSE_TYPES_SUPPORTED": ["code"],
+    "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
+    "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_post", "client_secret_basic"],
+    "OAUTH2_PROTECTED_RESOURCE_NAME": "HeyAira",
+    **{
+        f"COMPLIANT_BCP_RFC9700_{rule}": True
+        for rule in [
+            "IMPLICIT_GRANT",
+            "PASSWORD_GRANT",
+            "PKCE_METHOD",
+            "ACCESS_TOKEN_TRANSPORT",
+            "AUTHZ_RESPONSE_ISS",
+            "TOKEN_STORAGE",
+        ]
+    },
+}
+# The toolkit warns of any http redirect. Ours are held to loopback, which RFC 8252 requires for CLIs.
+SILENCED_SYSTEM_CHECKS = ["oauth2_provider.W008"]
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

@@ -6,5 +6,6 @@ from workflow.api import PREFIX
 urlpatterns = [
     path(PREFIX, include("workflow.api.urls")),
     path("metrics", metrics),
+    path("", include("workflow.oauth.urls")),
     path("", include("workflow.center.urls")),
 ]

@@ -4,11 +4,13 @@ import time
 
 from django.core.cache import cache
 from django.db.models import Q
+from oauth2_provider.models import AccessToken
 
 from workflow.actor import Actor
-from workflow.credentials import hashed
+from workflow.credentials import API_TOKEN, hashed
 from workflow.models import ApiToken, Node
 from workflow.models.rules import Clock
+from workflow.oauth.audience import is_ours
 from workflow.protocol import limits
 from workflow.protocol.access import Role
 from workflow.protocol.errors import Conflict, NotAuthenticated, RateLimited
@@ -24,7 +26,27 @@ def authenticate(header: str | None) -> Actor:
             "This token is unknown, expired or revoked. Make one with `heyaira token create`."
         )
     actor = Actor.of(token.user, f"token:{token.pk}", Role(token.role), token.project_id)
-    _count_request(actor.credential)
+    count_request(actor.credential)
+    return actor
+
+
+def authenticate_for_mcp(header: str | None, host: str) -> Actor:
+    """An API token, or an OAuth access token that a person granted for this very server."""
+    secret = _bearer(header)
+    if secret.startswith(f"{API_TOKEN}_"):
+        return authenticate(header)
+    # A registration token has no user, and so never matches.
+    tokens = AccessToken.objects.filter(
+        token_checksum=hashed(secret), expires__gt=Clock(), user__is_active=True
+    )
+    token = tokens.select_related("user").first()
+    if token is None or not any(is_ours(resource, host) for resource in token.resource):
+        raise NotAuthenticated(
+            "This token is unknown, expired, revoked or for another server. Connect again."
+        )
+    ceiling = Role.OPERATOR if token.allow_scopes(["operate"]) else Role.VIEWER
+    actor = Actor.of(token.user, f"client:{token.application_id}:{token.user_id}", ceiling)
+    count_request(actor.credential)
     return actor
 
 
@@ -55,10 +77,9 @@ def _bearer(header: str | None) -> str:
     return secret.strip()
 
 
-def _count_request(credential: str) -> None:
+def count_request(caller: str, limit_name: str = "REQUESTS_PER_MINUTE") -> None:
     """Each web process counts for itself."""
-    key = f"requests:{credential}:{int(time.time() // 60)}"
+    key, limit = f"{limit_name}:{caller}:{int(time.time() // 60)}", getattr(limits, limit_name)
     cache.add(key, 0, timeout=120)
-    if cache.incr(key) > limits.REQUESTS_PER_MINUTE:
-        message = f"Past the limit REQUESTS_PER_MINUTE ({limits.REQUESTS_PER_MINUTE}). Try again in a minute."
-        raise RateLimited(message)
+    if cache.incr(key) > limit:
+        raise RateLimited(f"Past the limit {limit_name} ({limit}). Try again in a minute.")

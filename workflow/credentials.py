@@ -3,6 +3,8 @@
 import hashlib
 import secrets
 
+API_TOKEN = "hat"
+
 
 def new_secret(prefix: str) -> tuple[str, str]:
     """The secret and its hash. With 256 random bits, a fast hash is as good as a slow one."""

@@ -1,6 +1,7 @@
 """The DRF views. They translate, and hold no rules."""
 
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db import OperationalError
@@ -13,6 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from workflow.api import LOOPBACK_HOSTS
 from workflow.api.arguments import arguments_of, json_object
 from workflow.api.errors import headers_for
 from workflow.api.openapi import openapi
@@ -37,8 +39,6 @@ from workflow.services.claim import claim
 from workflow.services.events import abandon, take_events
 from workflow.services.node_jobs import finish_job
 from workflow.services.nodes import enroll_node, take_report
-
-_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
 class _AlwaysJson(BaseContentNegotiation):
@@ -87,7 +87,7 @@ class OperationView(_View):
 class EnrollView(_View):
     def post(self, request: Request) -> HttpResponse:
         require_protocol(request.headers.get(PROTOCOL_HEADER))
-        same_machine = request.get_host().rsplit(":", 1)[0] in _LOOPBACK
+        same_machine = urlsplit(f"//{request.get_host()}").hostname in LOOPBACK_HOSTS
         return _reply(enroll_node(parse(Enrolment, json_object(request.body)).code, same_machine))
 
 

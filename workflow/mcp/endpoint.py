@@ -7,8 +7,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from workflow.authentication import authenticate
+from workflow.api.errors import error_response
+from workflow.authentication import authenticate_for_mcp
 from workflow.live import in_thread
+from workflow.oauth.audience import challenge
+from workflow.protocol.errors import NotAuthenticated
 
 
 class McpEndpoint:
@@ -21,7 +24,14 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        request.state.actor = await in_thread(authenticate, request.headers.get("Authorization"))
+        host, header = request.headers["Host"], request.headers.get("Authorization")
+        try:
+            request.state.actor = await in_thread(authenticate_for_mcp, header, host)
+        except NotAuthenticated as error:
+            refusal = error_response(error)
+            refusal.headers["WWW-Authenticate"] = challenge(host)
+            await refusal(scope, receive, send)
+            return
         self._serving = self._serving or asyncio.create_task(self._serve())
         await self._ready.wait()
         if self._app is None:

@@ -1,3 +1,8 @@
+from typing import Any
+
+from django.db.models import Max
+from oauth2_provider.models import Application
+
 from workflow.actor import Actor
 from workflow.models import Project
 from workflow.protocol.access import Members, MemberView, Tokens, TokenView
@@ -19,3 +24,9 @@ def tokens_of(actor: Actor) -> Tokens:
     return Tokens(
         tokens=[TokenView.model_validate(dict(zip(TokenView.model_fields, row, strict=True))) for row in rows]
     )
+
+
+def connected_clients(actor: Actor) -> list[dict[str, Any]]:
+    """The MCP clients that hold a grant from this user: `id`, `name` and `last_used`."""
+    held = Application.objects.filter(refreshtoken__user=actor.user, refreshtoken__revoked=None)
+    return list(held.values("id", "name").annotate(last_used=Max("refreshtoken__created")).order_by("name"))

@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from workflow.credentials import new_secret
+from workflow.credentials import API_TOKEN, new_secret
 from workflow.models import ApiToken, Membership, Node, Project
 from workflow.protocol.access import Role
 from workflow.protocol.contract import DEFAULT
@@ -27,7 +27,7 @@ def set_up_local() -> tuple[str, NodeCredentials]:
     project, _ = Project.objects.get_or_create(name=DEFAULT)
     Membership.objects.get_or_create(user=owner, project=project, defaults={"role": Role.OWNER})
 
-    token, secret_hash = new_secret("hat")
+    token, secret_hash = new_secret(API_TOKEN)
     ApiToken.objects.update_or_create(
         user=owner, name=LOCAL, expires_at=None, defaults={"secret_hash": secret_hash, "role": Role.OWNER}
     )

@@ -9,6 +9,7 @@ from django.db import transaction
 from workflow.models import Attempt, AttemptEvent, Delivery, DiffFile, LoginLink
 from workflow.protocol import limits
 from workflow.protocol.phases import FINAL
+from workflow.services.connections import forget_unused_clients
 from workflow.services.locks import now
 
 
@@ -27,4 +28,5 @@ def prune() -> bool:
     Delivery.objects.filter(delivered_at__lt=cutoff).delete()
     LoginLink.objects.filter(expires_at__lt=moment).delete()
     call_command("clearsessions")
+    forget_unused_clients()
     return False

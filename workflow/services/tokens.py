@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 
 from workflow.actor import Actor
-from workflow.credentials import hashed, new_secret
+from workflow.credentials import API_TOKEN, hashed, new_secret
 from workflow.models import ApiToken, LoginLink
 from workflow.models.rules import Clock
 from workflow.protocol import limits
@@ -18,7 +18,7 @@ def create_token(actor: Actor, given: CreateToken) -> NewToken:
     actor.require_whole_authority("Creating a token")
     project = actor.project(given.project) if given.project else None
     role = given.role or Role.OPERATOR
-    secret, secret_hash = new_secret("hat")
+    secret, secret_hash = new_secret(API_TOKEN)
     expires_at = now() + timedelta(days=given.days)
     token = ApiToken.objects.create(
         user=actor.user,
