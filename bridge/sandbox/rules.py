@@ -28,7 +28,10 @@ class Rule:
 
 
 def right_in(rights: Mapping[Path, Right], path: Path) -> Right:
-    return next((rights[folder] for folder in (path, *path.parents) if folder in rights), Right.READ)
+    # On strings: this runs for every rule of every command, and `Path.parents` is slow.
+    name = f"{path}/"
+    around = [folder for folder in rights if name.startswith(f"{folder}/")]
+    return rights[max(around, key=lambda folder: len(folder.parts))] if around else Right.READ
 
 
 def in_order(rules: Iterable[Rule]) -> list[Rule]:

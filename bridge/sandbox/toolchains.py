@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 _UV_PYTHONS = ".local/share/uv/python"
@@ -22,23 +21,16 @@ def uv_pythons(user_home: Path, environment: Mapping[str, str]) -> str:
     return "".join(f"{os.pathsep}{programs}" for programs in sorted(folder.glob("*/bin"), reverse=True))
 
 
-def needed_by(folder: Path) -> tuple[Path, ...]:
+def needed_by(folder: Path) -> set[Path]:
     """For one entry of PATH: itself, its installation, and those of the programs that it links to."""
-    try:
-        return () if folder in _SYSTEM else _scan(folder, folder.stat().st_mtime_ns)
-    except OSError:
-        return ()
-
-
-@lru_cache(maxsize=256)
-def _scan(folder: Path, _changed: int) -> tuple[Path, ...]:
-    needed = {folder, *_installations(folder.resolve())}
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_symlink():
+    needed: set[Path] = set()
+    if folder not in _SYSTEM:
+        with suppress(OSError), os.scandir(folder) as entries:
+            needed = {folder, *_installations(folder.resolve())}
+            for link in filter(os.DirEntry.is_symlink, entries):
                 with suppress(OSError, RuntimeError):
-                    needed.update(_installed_with(Path(entry.path)))
-    return tuple(needed)
+                    needed.update(_installed_with(Path(link.path)))
+    return needed
 
 
 def of_program(program: Path) -> Iterator[Path]:

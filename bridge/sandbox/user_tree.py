@@ -4,8 +4,6 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from bridge.sandbox import toolchains
-
 PYTHON_HOOK = Path(__file__).resolve().parent / "python"
 
 
@@ -36,17 +34,15 @@ class UserTree:
         """What stays readable in the tree: virtual environments in use and, if asked, the scripts run."""
         yield from (program for program in programs if scripts and self._holds(program))
         for entry in (*map(Path, search_path.split(os.pathsep)), *(program.parent for program in programs)):
-            if self._holds(entry):
-                yield from (
-                    path.resolve() for path in toolchains.needed_by(entry) if self._is_environment(path)
-                )
+            if entry.name == "bin" and self._is_environment(entry.parent):
+                yield entry.parent
 
     def _holds(self, path: Path) -> bool:
-        return bool(self._tree and path.resolve().is_relative_to(self._tree))
+        return bool(self._tree) and f"{os.path.realpath(path)}/".startswith(f"{self._tree}/")
 
     def _is_environment(self, prefix: Path) -> bool:
         marks = (prefix / "pyvenv.cfg", prefix / "conda-meta")
-        return self._holds(prefix) and prefix.resolve() != self._tree and any(map(Path.exists, marks))
+        return any(map(os.path.exists, marks)) and self._holds(prefix) and prefix.resolve() != self._tree
 
     def _is_source(self, entry: Path) -> bool:
         return self._holds(entry) and not self._is_environment(entry.parent)

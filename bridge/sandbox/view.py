@@ -7,6 +7,8 @@ know, so they are hidden whole. Only toolchains, and what a command or an allowe
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
 
 from bridge.sandbox import toolchains
@@ -28,8 +30,8 @@ class View:
     def __init__(self, user_home: Path, hidden: Iterable[Path]) -> None:
         self.rules: list[Rule] = []
         self._home = user_home.resolve()
-        self._temporary = _folders(_TEMPORARY)
-        private = _folders([*_TEMPORARY, *_PRIVATE, user_home, Path.home()]) - {Path("/")}
+        self._temporary = _folders(*_TEMPORARY)
+        private = (_folders(*_TEMPORARY, *_PRIVATE, Path.home()) | {self._home}) - {Path("/")}
         self._covered = dict.fromkeys(private, Right.PRIVATE)
         guarded: list[Path | str] = [
             *known_homes(),
@@ -40,21 +42,18 @@ class View:
         guarded += filter(None, [os.environ.get("SSH_AUTH_SOCK")])
         self._covered |= {Path(path).resolve(): Right.HIDE for path in [*guarded, *hidden] if _exists(path)}
         self.rules += [Rule(path, right) for path, right in self._covered.items()]
-        self.rules += self.showing([user_home, *map(Path, _SYSTEM_NEEDS)])
-
-    def showing(self, paths: Iterable[Path]) -> list[Rule]:
-        """Rules that make paths readable, through any links on the way. What is hidden outright stays so."""
-        steps = {step for path in paths if _exists(path) for step in _route(path)} - self._covered.keys()
-        return [Rule(step, Right.READ) for step in steps if right_in(self._covered, step) is Right.PRIVATE]
+        self.rules += self._showing([user_home])
 
     def for_environment(self, environment: Mapping[str, str]) -> list[Rule]:
-        paths = [self._home / name for name in toolchains.IN_HOME]
-        for name, value in environment.items():
-            for path in map(Path, value.removeprefix("file://").split(os.pathsep)):
-                if path.is_absolute() and name != "HOME":
-                    paths += toolchains.needed_by(path) if name == "PATH" else [path]
-                    paths += self._temporary_folder(path) if name != "PATH" else []
-        return self.showing(paths)
+        programs = environment["PATH"].split(os.pathsep)
+        values = [value for name, value in environment.items() if name not in ("PATH", "HOME")]
+        named = {path for value in values for path in value.removeprefix("file://").split(os.pathsep)}
+        named = {path for path in named if path.startswith("/")}
+        others = [*named, *_SYSTEM_NEEDS, *(f"{self._home}/{name}" for name in toolchains.IN_HOME)]
+        rules = self._reaching(_steps_to_tools(_versions(programs), _versions(others)))
+        return rules + self._showing(
+            folder for path in named for folder in self._temporary_folder(Path(path))
+        )
 
     def for_command(self, named: Named, with_folders: bool) -> list[Rule]:
         """The programs that a command runs, and their folders if the node itself chose the command."""
@@ -62,12 +61,20 @@ class View:
         for path in named.programs:
             if not self._is_setting(path):
                 paths += [*toolchains.of_program(path), *[path.resolve().parent] * with_folders]
-        return self.showing(paths)
+        return self._showing(paths)
 
     def for_programs(self, paths: Iterable[Path]) -> list[Rule]:
         found = [path for path in paths if _exists(path)]
         installed = [needed for path in found if path.is_file() for needed in toolchains.of_program(path)]
-        return self.showing([*found, *installed])
+        return self._showing([*found, *installed])
+
+    def _showing(self, paths: Iterable[Path]) -> list[Rule]:
+        return self._reaching(_steps(paths))
+
+    def _reaching(self, steps: frozenset[Path]) -> list[Rule]:
+        """Make these readable. What is hidden outright stays so."""
+        inside = steps.difference(self._covered)
+        return [Rule(step, Right.READ) for step in inside if right_in(self._covered, step) is Right.PRIVATE]
 
     def _is_setting(self, path: Path) -> bool:
         """A script among the user's dot files, such as one that exports keys, is not taken for a tool."""
@@ -89,8 +96,31 @@ def _exists(path: Path | str) -> bool:
     return os.path.exists(path)  # noqa: PTH110
 
 
-def _folders(paths: Iterable[Path | str]) -> set[Path]:
-    return {Path(path).resolve() for path in paths if _exists(path)}
+@cache
+def _folders(*paths: Path | str) -> frozenset[Path]:
+    return frozenset(Path(path).resolve() for path in paths if _exists(path))
+
+
+def _versions(paths: Iterable[str]) -> frozenset[tuple[str, int, int]]:
+    """Those that exist, each with what changes when a program is installed there or a link is turned."""
+    found = set()
+    for path in paths:
+        with suppress(OSError, ValueError):
+            status = os.stat(path)  # noqa: PTH116
+            found.add((path, status.st_ino, status.st_mtime_ns))
+    return frozenset(found)
+
+
+@lru_cache(maxsize=32)
+def _steps_to_tools(
+    programs: frozenset[tuple[str, int, int]], others: frozenset[tuple[str, int, int]]
+) -> frozenset[Path]:
+    needed = [path for folder, _, _ in programs for path in toolchains.needed_by(Path(folder))]
+    return _steps([*needed, *(Path(path) for path, _, _ in others)])
+
+
+def _steps(paths: Iterable[Path]) -> frozenset[Path]:
+    return frozenset(step for path in paths if _exists(path) for step in _route(path))
 
 
 def _route(path: Path) -> Iterator[Path]:

@@ -1,8 +1,9 @@
 """The shell that stands between the Bridge and a command, inside the sandbox.
 
 It holds the command back until its processes can be found, and reports how it ended: bubblewrap gives
-128 + N for both `exit 137` and SIGKILL, but a shell names the signal that killed its child. Then it
-waits, because under bubblewrap it is process 1, and its exit is the end of every other process.
+128 + N for both `exit 137` and SIGKILL, but a shell names the signal that killed its child (all
+but INT and PIPE). Then it waits, because under bubblewrap it is process 1, and its exit is
+the end of every other process.
 """
 
 import os
@@ -17,7 +18,10 @@ import psutil
 
 from bridge.supervision import tree
 
+_SHELL = "/bin/sh"
+# As `sh`, bash names no signal.
 _SCRIPT = """\
+[ -z "$BASH_VERSION" ] || set +o posix
 cd "$1" && shift && unset OLDPWD || exit
 trap : HUP INT QUIT TERM
 echo ready >&3 && read -r go <&3 || exit
@@ -59,7 +63,7 @@ class Keeper:
         self._heard = b""
         self._contained = command.own_process_ids
         self._mark = tree.new_mark(command.owner)
-        argv = [*command.wrapper, "/bin/sh", "-c", _SCRIPT, "heyaira", str(command.cwd), *command.argv]
+        argv = [*command.wrapper, _SHELL, "-c", _SCRIPT, "heyaira", str(command.cwd), *command.argv]
         with theirs:
             ends = enumerate([stdin, stdout, stderr, theirs.fileno()])
             self._pid = os.posix_spawn(

@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import psutil
 import pytest
 
 from bridge.errors import Blocked
-from bridge.supervision import process
+from bridge.supervision import keeper, process
 from bridge.supervision.clock import now
 from bridge.supervision.lines import Lines
 from bridge.supervision.tree import end_orphans
@@ -43,6 +44,14 @@ def run(confinement, script, watch=None, take=None, **options):
 def test_exit_code_and_signal_are_told_apart(any_machine, script, code, killed_by):
     ended = run(any_machine.confine(), script)
     assert (ended.ending, ended.code, ended.signal) == (Ending.EXITED, code, killed_by)
+
+
+def test_signals_are_told_where_sh_is_bash(any_machine, monkeypatch):
+    confinement = any_machine.confine()
+    (confinement.scratch / "sh").symlink_to(shutil.which("bash"))
+    monkeypatch.setattr(keeper, "_SHELL", str(confinement.scratch / "sh"))
+    endings = [run(confinement, script) for script in ("kill -KILL $$", "exit 137")]
+    assert [(ended.code, ended.signal) for ended in endings] == [(None, signal.SIGKILL), (137, None)]
 
 
 def test_leftovers_that_hold_the_output_are_gone_at_exit(any_machine):
