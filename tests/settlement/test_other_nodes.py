@@ -6,12 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-import tomlkit
 
-from tests.harness.agents import CHECK, FIXES, by_attempt, then
-from tests.harness.stack import HEYAIRA
-from tests.harness.tasks import Task
-from tests.harness.waiting import until
+from tests.harness.agents import FIXES, by_attempt, then
+from tests.harness.nodes import Node
 from tests.settlement.test_endings import HALF, kept
 
 # A file system of 48 MiB for the Bridge's state, seen by that Bridge alone.
@@ -23,35 +20,6 @@ ON_A_SMALL_DISK = [
     'mount -t tmpfs -o size=48m tmpfs "$HEYAIRA_HOME/bridge" && exec "$@"',
     "-",
 ]
-
-
-class Node:
-    def __init__(self, stack, name, agent):
-        self.stack, self.name, self.repository = stack, name, stack.repository()
-        self.home = stack.folder / name
-        self.env = {"HEYAIRA_HOME": str(self.home), "HEYAIRA_READY_FILE": str(self.home / "ready")}
-        stack.cli("bridge", "enroll", stack.url, stack.post("nodes", name=name)["code"], env=self.env)
-        (self.home / "bridge.toml").write_text(tomlkit.dumps({"runtimes": {"mine": {"command": agent}}}))
-        stack.cli("bridge", "allow", self.repository.path, "--runtime", "mine", env=self.env)
-
-    def start(self, cleanup, *wrapper):
-        log = cleanup.enter_context((self.home / "log").open("w"))
-        self.process = subprocess.Popen(
-            [*wrapper, HEYAIRA, "bridge", "run"], env=self.stack.env | self.env, stderr=log
-        )
-        cleanup.callback(self.process.wait)
-        cleanup.callback(self.process.terminate)
-        until((self.home / "ready").exists, "the Bridge to report")
-
-    def run(self):
-        dispatch = {
-            "node": self.name,
-            "workspace": self.repository.path.name,
-            "worker": "mine",
-            "verifier": None,
-        }
-        created = self.stack.post("tasks", goal="Add.", criteria=[{"command": CHECK}], dispatch=dispatch)
-        return Task(self.stack, created, self.repository)
 
 
 @pytest.fixture
