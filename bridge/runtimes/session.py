@@ -129,7 +129,8 @@ class Session:
     def _failure_of(self, ended: Exit) -> Failure | None:
         if ended.ending is Ending.STOPPED:
             return ended.failure
-        if self._finished or self._failure:
+        # What a CLI prints while a deadline ends it, such as "cancelled", is no result.
+        if (self._finished or self._failure) and not ended.timed_out:
             return self._failure
         if self._refusals:
             return self._refusals[-1][1]

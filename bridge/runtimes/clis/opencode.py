@@ -23,6 +23,7 @@ _PROVIDERS = (
     "GROQ",
 )
 _SWITCHES = ("AUTOUPDATE", "EXTERNAL_SKILLS", "LSP_DOWNLOAD")
+_PLUGIN_KIT = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
 _LOG_FIELD = re.compile(r'([\w.]+)=("(?:[^"\\]|\\.)*"|\S*)')
 
 
@@ -37,7 +38,7 @@ class OpenCode(Adapter):
     measures_cost = True
     verifies_from_outside = True
 
-    _stopped = False
+    _stopped = _left_loop = False
 
     def logins(self) -> dict[str, Login]:
         return {"data/opencode/auth.json": LoginFile(self.home / "opencode/auth.json")}
@@ -73,6 +74,9 @@ class OpenCode(Adapter):
             "snapshot": False,
         }
         run.lend_settings("config/opencode/opencode.json", settings, json.dumps)
+        # Without these two, every run would download a kit for plugins, of which there are none here.
+        run.folder.write("config/opencode/node_modules/.keep", "")
+        run.folder.write("config/opencode/package-lock.json", json.dumps(_PLUGIN_KIT))
         last_used = read_settings(
             self._folder("XDG_STATE_HOME", ".local/state") / "model.json", json.loads, "recent"
         )
@@ -94,7 +98,6 @@ class OpenCode(Adapter):
         match event:
             case {"type": "step_start"}:
                 # A tool call is told only once it is over, so the whole step counts as one.
-                session.served()
                 session.busy("step", True)
             case {"type": "text", "part": part}:
                 session.say(part["text"])
@@ -104,9 +107,11 @@ class OpenCode(Adapter):
                     call, state.get("output") or state.get("error"), failed=state["status"] == "error"
                 )
             case {"type": "step_finish", "part": part}:
+                session.served()
                 session.busy("step", False)
                 session.used(part["id"], _tokens(part["tokens"]), part.get("cost"))
                 self._stopped = part["reason"] == "stop"
+                self._finish_if_over(session)
             case {"type": "error", "error": {"name": name} as error}:
                 data = error.get("data", {})
                 status = 401 if name == "ProviderAuthError" else data.get("statusCode")
@@ -131,11 +136,17 @@ class OpenCode(Adapter):
             case {"message": "stream error", "small": "false"}:
                 session.busy("step", False)
                 session.retrying(failure_from(fields["error.error"]), wait=None)
-            case {"message": "exiting loop"} if self._stopped and fields["session.id"] == session.id:
-                session.finish()
+            case {"message": "exiting loop"} if fields["session.id"] == session.id:
+                self._left_loop = True
+                self._finish_if_over(session)
             case {"level": "ERROR", "error": error}:
                 session.remark(error)
         return None
+
+    def _finish_if_over(self, session: Session) -> None:
+        """It has no final event. A stop may be a compaction's, and the two streams come in any order."""
+        if self._stopped and self._left_loop:
+            session.finish()
 
     def exited(self, code: int | None, session: Session) -> None:
         if code == 0 and self._stopped:

@@ -31,7 +31,12 @@ def recording(name, folder):
     lines = []
 
     def keeping(channel, original):
-        return lambda listener, line: (lines.append((channel, line.decode())), original(listener, line))
+        def keep(listener, line):
+            if not listener._session._watch.failure(Ending.STOPPED):
+                lines.append((channel, line.decode()))
+            original(listener, line)
+
+        return keep
 
     with patch.multiple(Listener, **{m: keeping(c, getattr(Listener, m)) for c, m in _CHANNELS.items()}):
         yield
