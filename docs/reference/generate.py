@@ -115,7 +115,7 @@ def files_page() -> list[str]:
 
 
 def tools_page() -> list[str]:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "heyaira.settings")
     django.setup()
     from workflow.operations import OPERATIONS
 

@@ -1,5 +1,7 @@
 """The `heyaira` command. A command's module is imported only when it runs, so that each starts quickly."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -109,5 +111,8 @@ def command_line() -> None:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage: searching them, then once more at exit, only costs time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     with translated(sys.argv[1:]):
         sys.exit(command_line.main(prog_name="heyaira", standalone_mode=False))

@@ -58,7 +58,6 @@ class _Follower:
         self._path = f"tasks/{task['id']}"
         self._news: SimpleQueue[Callable[[], None] | Exception | Json] = SimpleQueue()
         self._sequence = 0
-        self._waiting_on: list[str] = []
 
     def run(self, timeout: float) -> Json:
         deadline = time.monotonic() + timeout
@@ -78,8 +77,10 @@ class _Follower:
                 raise news
             if isinstance(news, dict):
                 return news
+            phase = self._progress.phase
             news()
-            quiet = QUIET_SECONDS
+            if phase != self._progress.phase:
+                quiet = QUIET_SECONDS
         return self._client.get(self._path)
 
     def _read_history(self) -> None:
@@ -121,7 +122,4 @@ class _Follower:
 
     def _ask_why(self) -> None:
         with suppress(HeyAiraError):
-            if (reasons := self._client.get(self._path)["waiting_on"]) != self._waiting_on:
-                self._waiting_on = reasons
-                for reason in reasons:
-                    self._news.put(partial(self._progress.remark, f"Waiting: {reason}"))
+            self._news.put(partial(self._progress.waits_on, self._client.get(self._path)["waiting_on"]))

@@ -10,7 +10,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from heyaira.cli.output import Json, Styled, one_line, plain
-from heyaira.cli.progress import WORDS, Progress
+from heyaira.cli.progress import Progress
 from heyaira.cli.report import duration
 
 TAIL_LINES = 8
@@ -27,7 +27,7 @@ class LiveProgress(Progress):
         self._since = time.monotonic()
         self._source = ""
         self._tail: deque[str] = deque([""], maxlen=TAIL_LINES + 1)
-        self._spinner = Spinner("dots", style="cyan")
+        self._spinner = Spinner("dots")
         self._live = Live(
             console=Console(stderr=True),
             get_renderable=self._draw,
@@ -62,12 +62,9 @@ class LiveProgress(Progress):
 
     def _draw(self) -> RenderableType:
         spinner = self._spinner.render(time.monotonic())
-        words = WORDS[self.phase or "ready"]
-        facts = f"  {duration(time.monotonic() - self._since)}"
-        if self._source and not self.is_waiting:
-            facts += f" · {self._source}"
-        lines = [Text.assemble(" " * 6, str(spinner), "  ", (words, "bold"), (facts, "dim"))]
-        lines[0].stylize("cyan", 6, 7)
+        doing = "waiting" if self.is_waiting else self._source or "starting"
+        facts = f"{duration(time.monotonic() - self._since)} · {doing}"
+        lines = [Text.assemble(" " * 9, (str(spinner), "cyan"), " ", (facts, "dim"))]
         if not self.is_waiting:
             tail = [line for line in list(self._tail) if line.strip()][-TAIL_LINES:]
             lines += [Text(f"{'':9}│ {line}", style="dim") for line in tail]

@@ -4,8 +4,14 @@ from pathlib import Path
 
 import click
 
-TASK_ID = click.IntRange(min=1, max=2**53 - 1)
-TASK_ID.name = "task id"
+
+def _task_id(text: str) -> int:
+    if not (text.isascii() and text.removeprefix("#").isdigit() and len(text) < 16):
+        raise ValueError(f"'{text}' is not a task's number, such as 12.")
+    return int(text.removeprefix("#"))
+
+
+TASK_ID = click.types.FuncParamType(_task_id)
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 task_argument = click.argument("task_id", metavar="ID", type=TASK_ID)

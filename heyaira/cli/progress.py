@@ -32,6 +32,7 @@ class Progress:
     def __init__(self) -> None:
         self.phase: str | None = None
         self._began: datetime | None = None
+        self._reasons: list[str] = []
 
     def __enter__(self) -> Self:
         return self
@@ -57,6 +58,12 @@ class Progress:
             self._print(joined(clock, coloured(phase, words), first))
             for other in others:
                 self._print(joined(" " * 27, other))
+
+    def waits_on(self, reasons: list[str]) -> None:
+        for reason in reasons if self.is_waiting else ():
+            if reason not in self._reasons:
+                self.remark(f"Waiting for {reason}")
+        self._reasons = reasons
 
     def remark(self, text: str) -> None:
         self._print(joined(" " * 9, styled(one_line(text), "yellow")))

@@ -57,7 +57,7 @@ def print_task(task: Json, *, as_json: bool, full: bool = False) -> None:
     if task["blocker"]:
         _quote(task["blocker"]["detail"], "  ", full)
     for wait in task["waiting_on"]:
-        say("  Waiting: ", one_line(wait))
+        say("  Waiting for ", one_line(wait))
     if full and task["goal"].strip() != task["title"]:
         say()
         _quote(task["goal"], "  ", full)
@@ -94,6 +94,8 @@ def print_criteria(criteria: list[Json], full: bool) -> None:
 
 
 def _cited(evidence: Json) -> str:
+    if evidence["path"] == ".":
+        return "the whole tree"
     if evidence["check"]:
         return one_line(f"log of {evidence['check']}")
     return one_line(evidence["path"] or "") + (

@@ -47,7 +47,7 @@ def refused(home, *arguments, **options):
         ([*run(), "--after", "7"], "no task 7"),
         ([*run(), "--node", "far"], "--agent-command is for this machine's own Bridge"),
         (["plan", "cycle.toml", *crew()], "cycle: a -> b -> a"),
-        (["show", "twelve"], "'twelve' is not a valid task id"),
+        (["show", "twelve"], "'twelve' is not a task's number"),
         (["lst"], "Did you mean 'list'?"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

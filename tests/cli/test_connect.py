@@ -34,7 +34,9 @@ def test_the_saved_entry_reaches_the_tools(stack, tmp_path):
     entry = json.loads(file.read_text())["mcpServers"]["heyaira"]
     headers = entry["headers"] | {"Accept": "application/json, text/event-stream"}
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-    tools = urllib3.request("POST", entry["url"], json=call, headers=headers).json()["result"]["tools"]
+    tools = urllib3.request("POST", entry["url"], json=call, headers=headers, timeout=120).json()["result"][
+        "tools"
+    ]
     assert "task_create" in [tool["name"] for tool in tools]
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 

@@ -34,7 +34,7 @@ def test_wait_says_what_a_task_waits_on_and_exits_1_when_it_is_cancelled(stack, 
     parent = stack.run(agent=gate.command)
     child = stack.run(after=parent)
     with stack.spawn("wait", child.id) as process:
-        assert str(parent.id) in read_until(process.stderr, "Waiting: ").splitlines()[-1]
+        assert str(parent.id) in read_until(process.stderr, "Waiting for ").splitlines()[-1]
         child.act("cancel")
         stdout, _ = process.communicate()
     parent.act("cancel")

@@ -13,7 +13,7 @@ from heyaira.cli.report import print_task
 @click.command()
 @task_argument
 @click.option("--note", metavar="TEXT", help="For the agent: guidance, or the answer to its question.")
-@click.option("--attempts", type=int, metavar="N", help="A new cap on work attempts; makes a new revision.")
+@click.option("--attempts", type=int, metavar="N", help="Make a new revision with N fresh work attempts.")
 @click.option("--verify", is_flag=True, help="Judge the same commit again instead of working on it.")
 @click.option("--now", is_flag=True, help="Start even though the account was out of quota.")
 @version_option

@@ -151,10 +151,9 @@ class Submission:
         with local.admitted(self._home, allowance, no_sandbox=no_sandbox, tasks=count) as admission:
             yield {"node": admission.node, "workspace": admission.name, "handover": admission.handover}
         if admission.changes:
-            changes = one_line("; ".join(admission.changes))
-            tell(
-                f"Allowed workspace {admission.name} in {self._home.policy_file}: ", styled(changes, dim=True)
-            )
+            tell(f"Allowed workspace {admission.name} in {self._home.policy_file}:")
+            for change in admission.changes:
+                tell("  ", styled(one_line(change), dim=True))
         if allowance.first_setup:
             tell(f"Setup comes from the lock file: `{allowance.first_setup}`. Change it with --setup.")
 
