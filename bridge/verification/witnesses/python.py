@@ -34,14 +34,15 @@ class Watch:
         skips = type(error).__name__ in ("SkipTest", "Skipped", "XFailed", "Exit")
         if (ends_well or skips) and _passes_through_new_code(trace):
             self._mark("!")
-        elif self.active and self.kind == "test" and (ends_well or not error) and (FOLDER / "fail").exists():
-            self._fail()
+        elif self.active and self.kind == "test" and not skips and (FOLDER / "fail").exists():
+            # From here on the command has to fail: the mark counts only if it passes.
+            self._mark("!")
+            if ends_well or not error:
+                self._fail()
 
     def _fail(self) -> None:
         import unittest
 
-        # From here on the command has to fail: the mark counts only if it passes.
-        self._mark("!")
         for name, arguments in _MUST_FAIL.items():
             try:
                 getattr(unittest.TestCase(), name)(*arguments)
