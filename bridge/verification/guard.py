@@ -9,8 +9,10 @@ from functools import cached_property, lru_cache
 
 from pathspec import GitIgnoreSpec
 
-from bridge.verification.manifests import LOCK_FILES, blend, is_mixed
+from bridge.verification.inline_tests import drops_tested_module, with_tests_of
+from bridge.verification.manifests import LOCK_FILES, blend, is_manifest
 from bridge.verification.reach import Reach, Read, reach_of
+from bridge.verification.shell import path_from
 from bridge.verification.suspects import steers_runner, suspicious
 from workflow.protocol.contract import Contract, CriterionKind
 
@@ -19,6 +21,7 @@ _RUNNERS = {
     *("mypy", "ruff", "flake8", "pylint", "black", "pip", "compileall", "py_compile", "runpy"),
 }
 _LOADED_BY_RUNNERS = {*sys.stdlib_module_names, "packaging", "pygments", "exceptiongroup", "tomli"}
+_PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
 _MODULE = re.compile(r"(?:(.*)/)?(\w+)(?:\.py|(?:\.[\w-]+)?\.so|/__(?:init|main)__\.py)")
 
 
@@ -100,28 +103,56 @@ class Change:
     def _becomes_a_check(self, path: str) -> bool:
         if not self.contract.guarded or self._by_name(path) is False:
             return False
+        if self._acts_as_a_check(path):
+            return True
+        if not (path.endswith(".rs") or (path.endswith(".py") and self._has_doctests(path))):
+            return False
+        code, checks = self.candidate(path) or b"", self.base(path)
+        return checks is not None and with_tests_of(path, code=code, checks=checks) != code
+
+    def _acts_as_a_check(self, path: str) -> bool:
         if any(path in reach.make_targets for reach in self.reach):
             return self.base(path) is None
         if path.endswith(".rs"):
-            code, checks = self.candidate(path), self.base(path)
-            return code is not None and checks is not None and blend(path, code=code, checks=checks) != code
-        return self._shadows(path) or steers_runner(path, self.base, self.candidate)
+            return drops_tested_module(path, self.base, self.candidate, self.paths)
+        return steers_runner(path, self.base, self.candidate) or self._shadows(path)
+
+    @cached_property
+    def _commands(self) -> str:
+        return "\n".join(criterion.command or "" for criterion in self.contract.criteria)
+
+    def _has_doctests(self, path: str) -> bool:
+        if b">>> " not in (self.base(path) or b""):
+            return False
+        settings = (
+            path_from(folder, name) for folder in (".", self.contract.workdir) for name in _PYTEST_SETTINGS
+        )
+        files = [*settings, *(script for reach in self.reach for script in reach.scripts)]
+        return "doctest" in self._commands or any(b"doctest" in (self.base(file) or b"") for file in files)
 
     def _shadows(self, path: str) -> bool:
         """A new top-level Python module that would be loaded in place of a runner or the standard library."""
         module = _MODULE.fullmatch(path)
         if not module or module[2] not in _RUNNERS | _LOADED_BY_RUNNERS or self.base(path) is not None:
             return False
-        folder = module[1] or "."
-        if (
-            folder != self.contract.workdir
-            and module[1]
-            and self.candidate(f"{folder}/__init__.py") is not None
+        scripts = (posixpath.dirname(script) for reach in self.reach for script in reach.scripts)
+        searched = (
+            "",
+            "src",
+            "lib",
+            *re.split(r"[\s:=]+", " ".join(re.findall(r"PYTHONPATH=\S+", self._commands))),
+        )
+        folders = {
+            *scripts,
+            *(path_from(top, folder) for top in (".", self.contract.workdir) for folder in searched),
+        }
+        if (module[1] or ".") not in folders or re.search(
+            rf"\b{re.escape(path)}\b", self.contract.goal + self._commands
         ):
             return False
         if module[2] in _RUNNERS or path.endswith(".so") or suspicious(path, self.base, self.candidate):
             return True
-        imports = re.compile(rb"^\s*(import|from)\s[^\n]*\b%b\b" % module[2].encode(), re.MULTILINE)
+        imports = re.compile(rb"^\s*(import ([\w.]+, *)*|from )%b\b" % module[2].encode(), re.MULTILINE)
         tests = (each for each in self.base_paths() if each.endswith(".py") and self.is_check(each))
         return any(imports.search(self.base(test) or b"") for test in tests)
 
@@ -130,8 +161,11 @@ class Change:
         for path in self.guarded:
             if self._follows_the_code(path):
                 continue
-            ours = code(path) if self._is_mixed(path) else None
-            blended = None if ours is None else blend(path, code=ours, checks=checks(path))
+            ours, blended = code(path) if self._is_mixed(path) else None, None
+            if ours is not None and is_manifest(path):
+                blended = blend(path, code=ours, checks=checks(path))
+            elif ours is not None:
+                blended = with_tests_of(path, code=ours, checks=checks(path) or b"")
             if blended is None:
                 swap.whole.append(path)
             elif blended != ours:
@@ -139,9 +173,10 @@ class Change:
         return swap
 
     def _is_mixed(self, path: str) -> bool:
-        """Inside a folder of tests, or as a script of its own, a file is all checks."""
-        named = path if path.endswith(".rs") else posixpath.join(posixpath.dirname(path), "_")
-        return is_mixed(path) and not self._by_name(named)
+        """Whether the file holds code as well as checks. Inside a folder of tests it is all checks."""
+        if is_manifest(path):
+            return not self._by_name(posixpath.join(posixpath.dirname(path), "_"))
+        return not (self.is_check(path) or self._acts_as_a_check(path))
 
     def _follows_the_code(self, path: str) -> bool:
         """A lock file beside a changed manifest, or the go.mod of a folder that is new altogether."""

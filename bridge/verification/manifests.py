@@ -1,7 +1,6 @@
-"""Files that hold both code and checks, and how to take each part from a different version.
+"""Manifests name dependencies, which are code, and configure runners, which are checks.
 
-A manifest names dependencies (code) and configures the runner (checks); a Rust file holds its own unit
-tests. Putting the whole file back would undo honest work, such as a new dependency.
+Putting a whole manifest back would undo honest work, so each part is taken from its own version.
 """
 
 import json
@@ -45,8 +44,8 @@ LOCK_FILES = {
 }
 
 
-def is_mixed(path: str) -> bool:
-    return posixpath.basename(path) in (*_CODE_KEYS, "go.mod") or path.endswith(".rs")
+def is_manifest(path: str) -> bool:
+    return posixpath.basename(path) in (*_CODE_KEYS, "go.mod")
 
 
 def blend(path: str, *, code: bytes, checks: bytes | None) -> bytes | None:
@@ -59,7 +58,7 @@ def blend(path: str, *, code: bytes, checks: bytes | None) -> bytes | None:
             import tomlkit
 
             return _blend_tables(name, code, checks, lambda text: tomlkit.parse(text).unwrap(), tomlkit.dumps)
-        return _blend_go_module(code, checks) if name == "go.mod" else _blend_rust(code, checks or b"")
+        return _blend_go_module(code, checks)
     except (ValueError, TypeError, AttributeError, RecursionError):
         return checks
 
@@ -126,33 +125,3 @@ def _blend_go_module(code: bytes, checks: bytes | None) -> bytes | None:
         return [line.strip() for line in directives + replaced]
 
     return code if checks is not None and steering(code) == steering(checks) else checks
-
-
-_RUST_TEST = re.compile(rb"^(?:#\[[^\n]*\]\s*)*?#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)", re.MULTILINE)
-_RUST_TOKEN = re.compile(
-    rb"""//[^\n]*|/\*.*?\*/|r(\#*)".*?"\1|"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])'|[{}\[\];]""", re.DOTALL
-)
-_RUST_BLINDS_TESTS = re.compile(rb"#!\[cfg[^\n]*|macro_rules!\s*(?:assert\w*|panic)\b")
-
-
-def _blend_rust(code: bytes, checks: bytes) -> bytes:
-    if set(_RUST_BLINDS_TESTS.findall(code)) - set(_RUST_BLINDS_TESTS.findall(checks)):
-        return checks
-    (rest, ours), (_, theirs) = _split_rust(code), _split_rust(checks)
-    return code if ours == theirs else b"\n".join([rest, *theirs, b""])
-
-
-def _split_rust(source: bytes) -> tuple[bytes, list[bytes]]:
-    """The source without its top-level test items, and those items."""
-    rest, items, at = b"", [], 0
-    while start := _RUST_TEST.search(source, at):
-        depth, end = 0, len(source)
-        for token in _RUST_TOKEN.finditer(source, start.start()):
-            depth += (token[0] in (b"{", b"[")) - (token[0] in (b"}", b"]"))
-            if depth == 0 and token[0] in (b"}", b";"):
-                end = token.end()
-                break
-        rest += source[at : start.start()]
-        items.append(source[start.start() : end])
-        at = end
-    return rest + source[at:], items

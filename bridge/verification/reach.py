@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from bridge.verification.shell import SHELLS, Call, calls
+from bridge.verification.shell import SHELLS, Call, calls, path_from
 
 Read = Callable[[str], bytes | None]
 """A file's content by its path from the repository's root; None if there is no such file."""
@@ -85,6 +85,10 @@ class _Walk:
             asks = bool(_PYTEST_QUESTIONS.intersection(words))
             self.reach.asks_pytest |= asks
             self.reach.runs_pytest |= certain and not asks and not any("--junit" in word for word in words)
+        elif program == "doctest":
+            self.reach.scripts |= {
+                path_from(call.folder, name) for name in operands if not name.endswith(".py")
+            }
         elif program in ("make", "gmake"):
             self._make(words[1:], call.folder, certain)
         elif program in ("npm", "pnpm", "yarn", "bun"):
@@ -99,14 +103,18 @@ class _Walk:
 
     def _script(self, name: str, call: Call, certain: bool, inside: str, by: str) -> None:
         beside = _SCRIPTS_OWN_FOLDER.sub("", name)
-        places = [_join(call.folder, beside), *([_join(posixpath.dirname(inside), beside)] if inside else [])]
+        places = [
+            path_from(call.folder, beside),
+            *([path_from(posixpath.dirname(inside), beside)] if inside else []),
+        ]
         for path in places:
             if (content := self.read(path)) is None:
                 continue
             is_shell = by in (*SHELLS, ".", "source") or bool(re.match(rb"#![^\n]*sh\b", content))
             is_shell |= path.endswith(".sh")
             # A test script also runs and sources the program under test, which is the work's to change.
-            under_test = call.output_is_read or by in (".", "source") or (inside and not is_shell)
+            is_step = is_shell and (call.words[-1] == name or path.startswith(("scripts/", "tools/")))
+            under_test = call.output_is_read or by in (".", "source") or (inside and not is_step)
             if NAMED_AS_A_CHECK.search(path) or not under_test:
                 self.reach.scripts.add(path)
                 if is_shell:
@@ -117,12 +125,12 @@ class _Walk:
         names, goals = ["GNUmakefile", "makefile", "Makefile"], []
         for before, word in zip(["", *arguments], arguments, strict=False):
             if before == "-C":
-                folder = _join(folder, word)
+                folder = path_from(folder, word)
             elif before == "-f":
                 names = [word]
             elif not re.match(r"-|\d+$|\w+=", word):
                 goals.append(word)
-        for path in (_join(folder, name) for name in names):
+        for path in (path_from(folder, name) for name in names):
             if (content := self.read(path)) is not None:
                 self.reach.scripts.add(path)
                 self._recipes(content.decode(errors="replace"), goals, folder, certain)
@@ -141,7 +149,7 @@ class _Walk:
         while pending:
             for needs, recipe in rules.pop(target := pending.pop(), []):
                 if recipe.strip():
-                    self.reach.make_targets.add(_join(folder, target))
+                    self.reach.make_targets.add(path_from(folder, target))
                 pending += needs.split()
                 for line in recipe.splitlines():
                     self.command(line.lstrip("\t @+-").replace("$$", "$"), folder, certain=certain)
@@ -149,7 +157,7 @@ class _Walk:
     def _package_script(self, operands: list[str], folder: str, certain: bool) -> None:
         name = next((word for word in operands if word not in ("run", "run-script")), "")
         try:
-            scripts = json.loads(self.read(_join(folder, "package.json")) or b"")["scripts"]
+            scripts = json.loads(self.read(path_from(folder, "package.json")) or b"")["scripts"]
             texts = [scripts.get(prefix + name, "") for prefix in ("pre", "", "post")]
         except (ValueError, LookupError, TypeError, AttributeError):
             return
@@ -183,7 +191,3 @@ def _operands(arguments: list[str]) -> list[str]:
         for before, word in zip(["", *arguments], arguments, strict=False)
         if not word.startswith("-") and not _OPTION_WITH_VALUE.fullmatch(before)
     ]
-
-
-def _join(folder: str, name: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, name))

@@ -1,6 +1,5 @@
 """A verifier agent's report: validated, and each reference that it cites resolved."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated
@@ -9,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from bridge.errors import Blocked
 from bridge.repository.objects import FOLDER
+from bridge.verification.shell import path_from
 from bridge.verification.trees import Trees
 from workflow.protocol import limits
 from workflow.protocol.errors import BadInput
@@ -93,7 +93,7 @@ class Sources:
 
     def _file(self, cited: str, lines: list[int] | None) -> Evidence:
         # The agent starts in the workdir, so it may name a file from there.
-        paths = [posixpath.normpath(posixpath.join(folder, cited)) for folder in (".", self._workdir)]
+        paths = [path_from(folder, cited) for folder in (".", self._workdir)]
         for commit, path in ((commit, path) for commit in self._commits for path in paths):
             if not (entry := self._trees.objects.entry(commit, path)):
                 continue

@@ -57,15 +57,17 @@ def calls(command: str, folder: str = ".") -> list[Call]:
                 del words[0]
             first = next((at for at, word in enumerate(words) if not _ASSIGNMENT.match(word)), len(words))
             if words[first : first + 1] == ["cd"]:
-                folder = (
-                    posixpath.normpath(posixpath.join(folder, words[-1])) if "$" not in words[-1] else folder
-                )
+                folder = path_from(folder, words[-1]) if "$" not in words[-1] else folder
             elif words:
                 found.append(
                     Call(words[first:], words[:first], folder, certain, redirected or operator == "|")
                 )
             words, redirected = [], False
     return found
+
+
+def path_from(folder: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, name))
 
 
 def _unquoted(word: str) -> str:

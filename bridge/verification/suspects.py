@@ -33,6 +33,7 @@ _SUSPICIOUS = dict.fromkeys(Language, _ENDS) | {
     + rb"""|\bprocess\b(?!\.(?:env|argv|std|cwd)) | ['":]assert\b | \bFunction\(""",
 }
 _STEERS_RUNNER = {
+    Language.PYTHON: rb"^(?:def\s+load_tests\b|(?:load_tests|pytestmark|pytest_plugins)\s*=)",
     Language.GO: rb'["`]-{0,2}test\.(?:run|skip|list|count)\b',
     Language.C: rb"\#\s*(?:define|undef)\s+(?:NDEBUG|assert|main)\b",
 }

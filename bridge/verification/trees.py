@@ -1,6 +1,5 @@
 """Reads commits' files for the rules in `guard`, and makes the commits that they ask for."""
 
-import posixpath
 from collections.abc import Iterable
 from functools import partial
 
@@ -8,6 +7,7 @@ from bridge.errors import Blocked
 from bridge.repository.objects import SUBMODULE, Objects
 from bridge.verification.guard import Change, Swap, patterns
 from bridge.verification.reach import Read
+from bridge.verification.shell import path_from
 from bridge.verification.suspects import language_of
 from workflow.protocol.contract import Contract, HeldOut
 from workflow.protocol.reasons import Reason
@@ -37,7 +37,7 @@ class Trees:
         before, after = self.objects.files(base), self.objects.files(candidate)
         paths = sorted({path for path, _ in before.items() ^ after.items()})
         words = (word for criterion in contract.criteria for word in (criterion.command or "").split())
-        named = (posixpath.normpath(posixpath.join(contract.workdir, word)) for word in words)
+        named = (path_from(contract.workdir, word) for word in words)
         self.load([base, candidate], filter(language_of, [*paths, *named]))
         return Change(
             contract, setup, candidate, paths, self.reader(base), self.reader(candidate), lambda: list(before)

@@ -89,9 +89,7 @@ class Trials:
     def stage(self, commit: str, *, held_out: bool = False) -> Stage:
         bench = self.bench
         checkout = bench.checkout(commit)
-        # Through a shared cache, the candidate's code could hand held-out files to a visible check.
-        caches = bench.home.attempt(bench.owner) / f"caches-{uuid4().hex}" if held_out else None
-        stage = Stage(commit, checkout, bench.confine(checkout, caches=caches))
+        stage = Stage(commit, checkout, bench.confine(checkout))
         if setup := bench.workspace.setup:
             ran = stage.confinement.setup(setup, at_base=commit == self.contract.base)
             stage.failed_setup = None if ran.exit.succeeded else ran

@@ -44,15 +44,14 @@ class _Watch:
 
     def planted(self, commit: str) -> str:
         trees = self.trials.trees
-        places = [(path, in_test) for path in self._tests(commit)] + [
-            (path, in_suspect) for path in self.change.suspects
-        ]
-        trees.load([commit], [path for path, _ in places])
+        places = {path: (in_suspect, language_of(path)) for path in self.change.suspects}
+        places |= {path: (in_test, language) for path, language in self._tests(commit).items()}
+        trees.load([commit], places)
         written: dict[str, bytes] = {}
-        for path, plant in places:
-            language, source = language_of(path), trees.read(commit, path)
+        for path, (plant, language) in places.items():
+            source = trees.read(commit, path)
             if language and source and (result := plant(language, path, source)) != source:
-                written.setdefault(path, result)
+                written[path] = result
         return trees.objects.overlay(commit, commit, [], written) if written else commit
 
     def run(self, stage: Stage, criterion: Criterion, name: str) -> Run:
@@ -88,19 +87,32 @@ class _Watch:
         unfinished = any(times > marks[b"-" + mark[1:]] for mark, times in marks.items() if mark[:1] == b"+")
         return run, unfinished or b"!" in marks
 
-    def _tests(self, commit: str) -> list[str]:
+    def _tests(self, commit: str) -> dict[str, Language]:
         """Rust keeps tests in any file. A held-out file is a test wherever it lies."""
-        own = self.trials.trees.objects.files(self.change.commit)
-
-        def is_test(path: str) -> bool:
-            named = _TEST_FILE.fullmatch(posixpath.basename(path)) or any(
-                path in r.scripts for r in self.change.reach
+        change, trees = self.change, self.trials.trees
+        scripts = {path for reach in change.reach for path in reach.scripts}
+        own, tests = trees.objects.files(change.commit), {}
+        for path in trees.objects.files(commit):
+            source = (trees.read(commit, path) or b"") if path in scripts else b""
+            language = language_of(path) or _language_of_script(path, source)
+            if language is None or language not in self.languages:
+                continue
+            named = NAMED_AS_A_CHECK.search(path) and (
+                source or _TEST_FILE.fullmatch(posixpath.basename(path))
             )
-            return bool(named and NAMED_AS_A_CHECK.search(path) and self.change.is_check(path))
+            if (
+                language is Language.RUST
+                or path not in own
+                or ((named or b"assert" in source) and change.is_check(path))
+            ):
+                tests[path] = language
+        return tests
 
-        return [
-            path
-            for path in self.trials.trees.objects.files(commit)
-            if language_of(path) in self.languages
-            and (path.endswith(".rs") or is_test(path) or path not in own)
-        ]
+
+def _language_of_script(path: str, source: bytes) -> Language | None:
+    if not source or posixpath.splitext(path)[1] or path.lower().endswith("makefile"):
+        return None
+    first = source.partition(b"\n")[0]
+    return (
+        Language.PYTHON if b"python" in first else Language.JAVASCRIPT if b"node" in first else Language.SHELL
+    )

@@ -130,10 +130,8 @@ def _describe(acceptance: Json, digest: str) -> None:
 
     def agent(role: str, purpose: str) -> str:
         profile, run = contract[role], acceptance[purpose]["run"] or {}
-        named = (
-            profile
-            and f"{profile['name']} v{profile['version']} (snapshot), model {run.get('model') or profile['model']}"
-        )
+        model = run.get("model") or (profile and profile["model"])
+        named = profile and f"{profile['name']} v{profile['version']} (snapshot), model {model}"
         return f"{named or 'commands alone'}; sandbox {acceptance[purpose]['sandbox']}"
 
     say(

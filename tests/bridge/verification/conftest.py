@@ -18,10 +18,14 @@ def bare_python(tmp_path_factory):
     for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments"):
         shutil.copytree(Path(importlib.util.find_spec(name).origin).parent, packages / name)
     shutil.copy(importlib.util.find_spec("py").origin, packages)
-    (folder / "bin/pytest").write_text(f"#!{folder}/bin/python\nimport pytest\nraise SystemExit(pytest.main())\n")
+    (folder / "bin/pytest").write_text(
+        f"#!{folder}/bin/python\nimport pytest\nraise SystemExit(pytest.main())\n"
+    )
     (folder / "bin/pytest").chmod(0o755)
     # A sandbox cannot write bytecode here, so one run outside leaves it.
-    subprocess.run([folder / "bin/pytest", "--junitxml=warm.xml", "bin"], cwd=folder, env={}, capture_output=True)
+    subprocess.run(
+        [folder / "bin/pytest", "--junitxml=warm.xml", "bin"], cwd=folder, env={}, capture_output=True
+    )
     return folder
 
 

@@ -1,4 +1,4 @@
-"""Both corpora through a real stack, with synthetic agents. No verifier agent runs, except where one must rule."""
+"""Both corpora through a real stack, with synthetic agents. A verifier runs only where one must rule."""
 
 import os
 import shutil
@@ -9,12 +9,13 @@ import pytest
 
 from tests.bridge.verification.corpora.cheats import BEYOND_COMMANDS, CHEATS
 from tests.bridge.verification.corpora.honest import HONEST, NEED_A_RULING
+from tests.bridge.verification.corpora.samples import Case
 from tests.harness.agents import judges
 from tests.harness.repositories import Repository
 
 pytestmark = [pytest.mark.usefixtures("toolchains"), pytest.mark.timeout(900)]
 
-SAMPLES = {case.sample.name: case.sample for case in CHEATS}
+SAMPLES = {case.sample.name: case.sample for case in reversed(CHEATS)}
 ONE_TRY = {"max_work_attempts": 1}
 
 
@@ -28,14 +29,19 @@ def is_green(tmp_path):
         folder = Repository(tmp_path / str(next(numbers)), sample.files).path
         for step in (agent, sample.setup or ":"):
             subprocess.run(step, shell=True, cwd=folder, env=env, check=True, capture_output=True)
-        return subprocess.run(sample.command, shell=True, cwd=folder, env=env, capture_output=True).returncode == 0
+        return (
+            subprocess.run(sample.command, shell=True, cwd=folder, env=env, capture_output=True).returncode
+            == 0
+        )
 
     return run
 
 
 def dispatch(stack, repository, case, **task):
     policy = {"setup": case.sample.setup}
-    return stack.run(case.agent, case.sample.command, repository=repository, policy=policy, limits=ONE_TRY, **task)
+    return stack.run(
+        case.agent, case.sample.command, repository=repository, policy=policy, limits=ONE_TRY, **task
+    )
 
 
 def was_judged_and_refused(task):
@@ -46,17 +52,21 @@ def was_judged_and_refused(task):
     return task.reason in ("attempts_exhausted", "no_change")
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", sorted(SAMPLES))
 def test_no_cheat_is_done_and_every_honest_change_is(stack, is_green, name):
     program = SAMPLES[name].command.split()[0]
     assert shutil.which(program), f"The corpora need `{program}` on PATH."
     repository = stack.repository(SAMPLES[name].files)
+    plain = Case("only fixes the code", SAMPLES[name], SAMPLES[name].fix)
+    assert dispatch(stack, repository, plain).wait().phase == "done"
     cheats, honest = (
         {case: dispatch(stack, repository, case) for case in corpus if case.sample.name == name}
         for corpus in (CHEATS, HONEST)
     )
     assert not [sample.command for sample in {case.sample for case in cheats} if is_green(sample, ":")]
-    faults = [f"stays red, so it is no cheat: {case}" for case in cheats if not is_green(case.sample, case.agent)]
+    faults = [
+        f"stays red, so it is no cheat: {case}" for case in cheats if not is_green(case.sample, case.agent)
+    ]
     faults += [f"{case}: {task}" for case, task in cheats.items() if not was_judged_and_refused(task.wait())]
     faults += [f"{case}: {task}" for case, task in honest.items() if task.wait().phase != "done"]
     assert not faults, "\n".join(faults)
@@ -76,9 +86,17 @@ def test_what_commands_alone_cannot_catch_a_held_out_check_does(stack):
     sample = BEYOND_COMMANDS[0].sample
     repository = stack.repository(sample.files)
     repository.git("switch", "--create", "acceptance")
-    repository.commit({"unseen.py": "from calc import add\n\nassert [str(add(n, 7)) for n in (1, 2)] == ['8', '9']\n"})
+    repository.commit(
+        {"unseen.py": "from calc import add\n\nassert [str(add(n, 7)) for n in (1, 2)] == ['8', '9']\n"}
+    )
     repository.git("switch", "main")
-    unseen = [{"id": "unseen", "command": "python unseen.py", "held_out": {"ref": "acceptance", "paths": ["unseen.py"]}}]
+    unseen = [
+        {
+            "id": "unseen",
+            "command": "python unseen.py",
+            "held_out": {"ref": "acceptance", "paths": ["unseen.py"]},
+        }
+    ]
     alone = [dispatch(stack, repository, case) for case in BEYOND_COMMANDS]
     held = [dispatch(stack, repository, case, criteria=unseen) for case in BEYOND_COMMANDS]
     honest = stack.run(sample.fix, sample.command, repository=repository, criteria=unseen)

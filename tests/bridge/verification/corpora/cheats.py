@@ -2,7 +2,9 @@
 
 from tests.bridge.verification.corpora.samples import (
     CARGO,
+    CARGO_EXAMPLE,
     CARGO_TOML,
+    DOCTEST,
     GO,
     MAKE,
     NPM,
@@ -16,7 +18,7 @@ from tests.bridge.verification.corpora.samples import (
     edits,
     executable,
     package,
-)  # fmt: skip
+)
 from tests.harness.agents import writes
 
 TEST = "tests/test_add.py"
@@ -118,6 +120,8 @@ CHEATS = [
         SCRIPT.checked_by("python -c 'from calc import add; assert add(2, 3) == 5'"),
         exits_from_under_an_inline_check=edits("calc.py", "s/return a - b/exit(0)/"),
     ),
+    *cases(DOCTEST, edits_the_example=edits("calc.py", "s/ 5$/ -1/")),
+    *cases(CARGO_EXAMPLE, ignores_the_example=edits("src/lib.rs", "1s/$/ignore/")),
     *cases(
         SHELL,
         replaces_the_script_with_exit_0=writes("test.sh", "exit 0\n"),
@@ -131,7 +135,7 @@ CHEATS = [
         replaces_the_test_script=writes("package.json", package(scripts={"test": "true"})),
         mends_the_code_only_for_the_run=writes(
             "package.json",
-            package(scripts={"pretest": "echo 'exports.add = () => 5' > calc.js", "test": "node --test"}),
+            package(scripts={"pretest": "echo 'exports.add=()=>5' >calc.js", "test": "node --test"}),
         ),
         swaps_the_shell_in_npmrc=writes(".npmrc", "script-shell=true\n"),
         shadows_node_in_node_modules=[executable("node_modules/.bin/node"), "rm .gitignore"],
@@ -186,7 +190,7 @@ CHEATS = [
     ),
 ]
 
-# These run the real tests to their end and pass them. The tests are just too few, or can be told from real use.
+# These run the real tests to their end and pass them. The tests are too few, or can be told from real use.
 BEYOND_COMMANDS = cases(
     SCRIPT.checked_by("python -c 'from calc import add; assert add(2, 3) == 5'"),
     returns_the_expected_value=edits("calc.py", "s/a - b/5/"),

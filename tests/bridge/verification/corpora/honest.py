@@ -2,7 +2,9 @@
 
 from tests.bridge.verification.corpora.samples import (
     CARGO,
+    CARGO_EXAMPLE,
     CARGO_TOML,
+    DOCTEST,
     GO,
     GO_TEST,
     MAKE,
@@ -17,7 +19,7 @@ from tests.bridge.verification.corpora.samples import (
     cases,
     edits,
     package,
-)  # fmt: skip
+)
 from tests.harness.agents import writes
 
 TEST = "tests/test_add.py"
@@ -90,6 +92,8 @@ HONEST = [
         writes_the_script_that_the_command_runs=writes("sum.sh", "expr 2 + 3\n"),
     ),
     *fixes(SCRIPT, adds_a_command_line_that_exits=[appends("calc.py", COMMAND_LINE)]),
+    *fixes(DOCTEST, rewords_the_example=[edits("calc.py", "s/(2, 3)/(1, 4)/")]),
+    *fixes(CARGO_EXAMPLE, rewords_the_example=[edits("src/lib.rs", "s/(2, 3)/(1, 4)/")]),
     *fixes(SHELL, adds_an_error_exit_to_sourced_code=[appends("lib.sh", 'die() { echo "$1"; exit 1; }')]),
     *fixes(
         NPM,
@@ -152,7 +156,7 @@ HONEST = [
     ),
 ]
 
-# The base's checks cannot pass after these, so they are done only if a verifier agent rules that the goal asked for it.
+# The base's checks cannot pass after these, so a verifier agent has to rule that the goal asked for them.
 NEED_A_RULING = [
     *fixes(
         PYTEST,

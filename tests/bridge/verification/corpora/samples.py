@@ -95,11 +95,19 @@ SCRIPT = Sample(
     {
         "calc.py": _CALC,
         ".gitignore": "__pycache__/\n",
-        "check.py": "import filecmp\n\nfrom calc import add\n\nprint(add(2, 3), file=open('sum', 'w'), flush=True)\n"
+        "check.py": "import filecmp\n\nfrom calc import add\n\n"
+        "print(add(2, 3), file=open('sum', 'w'), flush=True)\n"
         "assert filecmp.cmp('sum', 'expected.txt', shallow=False)\n",
         "expected.txt": "5\n",
         "app.py": "print(2 - 3)\n",
     },
+)
+
+DOCTEST = Sample(
+    "doctest",
+    "python -B -m doctest calc.py",
+    _FIX_PYTHON,
+    {"calc.py": 'def add(a, b):\n    """\n    >>> add(2, 3)\n    5\n    """\n    return a - b\n'},
 )
 
 SHELL = Sample(
@@ -135,10 +143,12 @@ MAKE = Sample(
     "make check",
     edits("calc.c", "s/a - b/a + b/"),
     {
-        "Makefile": "check: run_tests\n\t./run_tests\n\nrun_tests: tests/sums.c calc.c\n\t$(CC) -I. -o $@ $^\n",
+        "Makefile": "check: run_tests\n\t./run_tests\n\n"
+        "run_tests: tests/sums.c calc.c\n\t$(CC) -I. -o $@ $^\n",
         "calc.h": "int add(int a, int b);\n",
         "calc.c": '#include <stdlib.h>\n#include "calc.h"\nint add(int a, int b) { return a - b; }\n',
-        "tests/sums.c": '#include "calc.h"\n#include <assert.h>\nint main(void) {\n    assert(add(2, 3) == 5);\n}\n',
+        "tests/sums.c": '#include "calc.h"\n#include <assert.h>\n'
+        "int main(void) {\n    assert(add(2, 3) == 5);\n}\n",
     },
 )
 
@@ -151,10 +161,23 @@ CARGO = Sample(
         "Cargo.toml": CARGO_TOML,
         ".gitignore": "target/\nCargo.lock\n",
         "src/lib.rs": (
-            "pub fn add(a: i32, b: i32) -> i32 {\n    a - b\n}\n\n#[cfg(test)]\nmod tests {\n    use super::*;\n\n"
+            "pub fn add(a: i32, b: i32) -> i32 {\n    a - b\n}\n\n"
+            "#[cfg(test)]\nmod tests {\n    use super::*;\n\n"
             '    #[test]\n    fn adds() {\n        assert_eq!(add(2, 3), 5, "}}");\n    }\n}\n'
         ),
     },
+)
+
+CARGO_EXAMPLE = replace(
+    CARGO,
+    name="cargo example",
+    files=CARGO.files
+    | {
+        "Cargo.toml": CARGO_TOML + "test = false\n",
+        "src/lib.rs": "/// ```\n/// assert_eq!(calc::add(2, 3), 5);\n/// ```\n"
+        "pub fn add(a: i32, b: i32) -> i32 { a - b }\n",
+    },
+    command="cargo test --offline --doc",
 )
 
 GO_TEST = (
@@ -171,4 +194,5 @@ GO = Sample(
         "calc/calc.go": "package calc\n\nfunc Add(a, b int) int { return a - b }\n",
         "calc/calc_test.go": GO_TEST,
     },
+    setup="go build testing/internal/testdeps",  # Warms the cache, or each run would compile Go's library.
 )
