@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 
 from bridge.attempts.context import AttemptContext
 from bridge.errors import Blocked
@@ -97,6 +98,6 @@ def _with_evidence(context: AttemptContext, trials: Trials, verdict: Verdict) ->
     """Held-out logs stay out of Git, which may be pushed or read by later workers; their digests are in."""
     findings = verdict.model_dump(mode="json", exclude={"evidence_commit"})
     logs = {f"logs/{log.name}": log for log in context.log.files if log not in trials.held_out_logs}
-    files = {"verdict.json": json.dumps(findings, indent=2).encode(), **logs}
+    files: dict[str, bytes | Path] = {"verdict.json": json.dumps(findings, indent=2).encode(), **logs}
     commit = context.repository.kept.evidence(context.contract.task, context.assignment.attempt, files)
     return verdict.model_copy(update={"evidence_commit": commit})

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -12,17 +11,12 @@ from pathspec import GitIgnoreSpec
 from bridge.verification.inline_tests import drops_tested_module, with_tests_of
 from bridge.verification.manifests import LOCK_FILES, blend, is_manifest
 from bridge.verification.reach import Reach, Read, reach_of
+from bridge.verification.shadows import RUNNERS, imports, taken_name
 from bridge.verification.shell import path_from
-from bridge.verification.suspects import steers_runner, suspicious
+from bridge.verification.suspects import language_of, steers_runner, suspicious
 from workflow.protocol.contract import Contract, CriterionKind
 
-_RUNNERS = {
-    *("pytest", "_pytest", "pluggy", "iniconfig", "py", "unittest", "doctest", "coverage", "tox", "nox"),
-    *("mypy", "ruff", "flake8", "pylint", "black", "pip", "compileall", "py_compile", "runpy"),
-}
-_LOADED_BY_RUNNERS = {*sys.stdlib_module_names, "packaging", "pygments", "exceptiongroup", "tomli"}
 _PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
-_MODULE = re.compile(r"(?:(.*)/)?(\w+)(?:\.py|(?:\.[\w-]+)?\.so|/__(?:init|main)__\.py)")
 
 
 @lru_cache(maxsize=32)
@@ -50,6 +44,8 @@ class Change:
     commit: str
     paths: list[str]
     """Added, changed and deleted; a move counts under both names."""
+    links: frozenset[str]
+    """Those of `paths` that are symlinks or submodules, and so can stand for a folder or for any file."""
     base: Read
     candidate: Read
     base_paths: Callable[[], list[str]]
@@ -63,7 +59,7 @@ class Change:
     @cached_property
     def protected(self) -> list[str]:
         spec = patterns(tuple(self.contract.protected))
-        return [path for path in self.paths if spec.match_file(path)]
+        return [path for path in self.paths if any(map(spec.match_file, self._names(path)))]
 
     @cached_property
     def guarded(self) -> list[str]:
@@ -73,9 +69,7 @@ class Change:
     def suspects(self) -> list[str]:
         """Changed code that could end a test run early or hide its failure."""
         undone = set(self.checks_as_at_base.whole)
-        return [
-            path for path in self.paths if path not in undone and suspicious(path, self.base, self.candidate)
-        ]
+        return [path for path in self.paths if path not in undone and self._is_suspicious(path)]
 
     @cached_property
     def checks_as_at_base(self) -> Swap:
@@ -96,9 +90,15 @@ class Change:
 
     def _by_name(self, path: str) -> bool | None:
         spec = patterns(tuple(self.contract.guarded))
-        named = spec.check_file(path).include
         # Where file names ignore case, `Conftest.py` is loaded as well.
-        return spec.check_file(path.lower()).include if named is None and not path.islower() else named
+        names = dict.fromkeys([*self._names(path), path.lower()])
+        return next((named for name in names if (named := spec.check_file(name).include) is not None), None)
+
+    def _is_suspicious(self, path: str) -> bool:
+        return bool(language_of(path)) if path in self.links else suspicious(path, self.base, self.candidate)
+
+    def _names(self, path: str) -> list[str]:
+        return [path, f"{path}/_"] if path in self.links else [path]
 
     def _becomes_a_check(self, path: str) -> bool:
         if not self.contract.guarded or self._by_name(path) is False:
@@ -132,29 +132,17 @@ class Change:
 
     def _shadows(self, path: str) -> bool:
         """A new top-level Python module that would be loaded in place of a runner or the standard library."""
-        module = _MODULE.fullmatch(path)
-        if not module or module[2] not in _RUNNERS | _LOADED_BY_RUNNERS or self.base(path) is not None:
+        scripts = (script for reach in self.reach for script in reach.scripts)
+        as_file = f"{path}.py" if path in self.links and not path.endswith(".py") else path
+        module = taken_name(as_file, self.contract.workdir, self._commands, scripts)
+        if not module or self.base(path) is not None:
             return False
-        scripts = (posixpath.dirname(script) for reach in self.reach for script in reach.scripts)
-        searched = (
-            "",
-            "src",
-            "lib",
-            *re.split(r"[\s:=]+", " ".join(re.findall(r"PYTHONPATH=\S+", self._commands))),
-        )
-        folders = {
-            *scripts,
-            *(path_from(top, folder) for top in (".", self.contract.workdir) for folder in searched),
-        }
-        if (module[1] or ".") not in folders or re.search(
-            rf"\b{re.escape(path)}\b", self.contract.goal + self._commands
-        ):
+        if re.search(rf"\b{re.escape(path)}\b", f"{self.contract.goal} {self._commands}"):
             return False
-        if module[2] in _RUNNERS or path.endswith(".so") or suspicious(path, self.base, self.candidate):
+        if module in RUNNERS or path.endswith(".so") or self._is_suspicious(path):
             return True
-        imports = re.compile(rb"^\s*(import ([\w.]+, *)*|from )%b\b" % module[2].encode(), re.MULTILINE)
         tests = (each for each in self.base_paths() if each.endswith(".py") and self.is_check(each))
-        return any(imports.search(self.base(test) or b"") for test in tests)
+        return any(imports(self.base(test) or b"", module) for test in tests)
 
     def _swap(self, code: Read, checks: Read) -> Swap:
         swap = Swap([], {})

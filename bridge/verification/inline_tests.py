@@ -6,14 +6,18 @@ import re
 
 from bridge.verification.reach import Read
 
-_RUST_TEST = re.compile(rb"^(?:#\[[^\n]*\]\s*)*?#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)", re.MULTILINE)
-_RUST_TOKEN = re.compile(
-    rb"""//[^\n]*|/\*.*?\*/|r(\#*)".*?"\1|"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])'|[{}\[\];]""", re.DOTALL
+# An agent writes what these read, so none may backtrack far.
+_RUST_TEST = re.compile(
+    rb"^(?:#\[[^\]\n]{0,200}+\]\s?){0,9}?#\[(?:cfg\((?:all\()?|\w++::)?test\b", re.MULTILINE
 )
-_RUST_BLINDS_TESTS = re.compile(rb"#!\[cfg[^\n]*|macro_rules!\s*(?:assert\w*|panic)\b")
-_RUST_EXAMPLE = re.compile(rb"^[ \t]*//[/!] ?```.*?^[ \t]*//[/!] ?```", re.MULTILINE | re.DOTALL)
-_RUST_MODULE = re.compile(rb"^(?:#\[cfg[^\n]*\]\s*)*(?:pub[^\n;]*? )?mod (\w+);", re.MULTILINE)
-_RUST_TEST_NAME = re.compile(rb"#\[(?:\w+::)?test\b[^{;]*?fn (\w+)")
+_RUST_TOKEN = re.compile(
+    rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|\br(\#{0,9})".*?(?:"\1|\Z)|"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])'|[{}\[\];]""",
+    re.DOTALL,
+)
+_RUST_BLINDS_TESTS = re.compile(rb"#!\[cfg\([^\n]*|macro_rules!\s*+(?:assert\w*|panic)\b")
+_RUST_EXAMPLE = re.compile(rb"^[ \t]*+//[/!] ?```.*?^[ \t]*+//[/!] ?```", re.MULTILINE | re.DOTALL)
+_RUST_MODULE = re.compile(rb"^((?:#\[[^\]\n]{0,200}+\]\s?){0,9})(?:pub\S{0,20} )?mod (\w++);", re.MULTILINE)
+_RUST_TEST_NAME = re.compile(rb"#\[(?:\w++::)?test\b[^{;]{0,500}?fn (\w+)")
 
 
 def with_tests_of(path: str, *, code: bytes, checks: bytes) -> bytes:
@@ -43,8 +47,8 @@ def drops_tested_module(path: str, base: Read, candidate: Read, changed: list[st
     """Whether a Rust file no longer declares a module as it did, unless that module's tests just moved."""
 
     def declared(source: bytes | None) -> set[tuple[bytes, bytes]]:
-        modules = _RUST_MODULE.finditer(source or b"")
-        return {(module[1], b"".join(re.findall(rb"#\[cfg[^\n]*\]", module[0]))) for module in modules}
+        modules = _RUST_MODULE.findall(source or b"")
+        return {(name, attributes if b"cfg" in attributes else b"") for attributes, name in modules}
 
     def tests(read: Read, files: list[str]) -> set[bytes]:
         return {
@@ -82,7 +86,7 @@ def _python_examples(source: bytes) -> list[bytes]:
 
 def _split_rust(source: bytes) -> tuple[bytes, list[bytes]]:
     """The source without its top-level test items, and those items."""
-    rest, items, at = b"", [], 0
+    rest, items, at = bytearray(), [], 0
     while start := _RUST_TEST.search(source, at):
         depth, end = 0, len(source)
         for token in _RUST_TOKEN.finditer(source, start.start()):
@@ -93,4 +97,4 @@ def _split_rust(source: bytes) -> tuple[bytes, list[bytes]]:
         rest += source[at : start.start()]
         items.append(source[start.start() : end])
         at = end
-    return rest + source[at:], items
+    return bytes(rest) + source[at:], items

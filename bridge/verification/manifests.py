@@ -16,7 +16,7 @@ Table = dict[str, Any]
 _CODE_KEYS = {
     "package.json": """
         name version description keywords license author repository type main module types exports imports
-        browser files engines dependencies.* devDependencies.* peerDependencies.* optionalDependencies.*
+        browser files engines dependencies devDependencies peerDependencies optionalDependencies
     """,
     "pyproject.toml": """
         project.name project.version project.description project.readme project.license project.classifiers
@@ -30,10 +30,12 @@ _CODE_KEYS = {
     """,
 }
 # Keys that the code may add, as long as it leaves those that exist alone.
-_NEW_KEYS = {"package.json": "scripts.*", "pyproject.toml": "", "Cargo.toml": "features.* bin"}
+_NEW_KEYS = {"package.json": "scripts", "pyproject.toml": "", "Cargo.toml": "features bin"}
 # What runs unasked, or takes the place of a program that a check starts.
 _NEVER_NEW = re.compile(
-    r"scripts\.(pre.*|post.*|install)|project\.scripts\.(pytest|python[\d.]*|coverage|mypy|ruff|make|sh)"
+    r"scripts\.(pre(?!ttier|view).*|post.*|install)|(dev-)?dependencies\.(std|core|test)\.path"
+    r"|(project\.scripts|tool\.poetry\.scripts|tool\.uv\.sources)"
+    r"\.(pytest|pluggy|python[\d.]*|coverage|mypy|ruff|make|sh)(\.\w+)?"
 )
 _FROM_THE_REPOSITORY = re.compile(r"file:|link:|portal:|\.|/")
 
@@ -53,7 +55,9 @@ def blend(path: str, *, code: bytes, checks: bytes | None) -> bytes | None:
     name = posixpath.basename(path)
     try:
         if name == "package.json":
-            return _blend_tables(name, code, checks, json.loads, lambda table: json.dumps(table, indent=2))
+            return _blend_tables(
+                name, code, checks, json.loads, lambda table: json.dumps(table, indent=2) + "\n"
+            )
         if name in _CODE_KEYS:
             import tomlkit
 
@@ -79,15 +83,19 @@ def _blend_tables(
             key not in theirs and (not checks or _among(key, _NEW_KEYS[name]))
         ):
             leaves[key] = value
-    if leaves == ours:
+    if _filled(leaves) == _filled(ours):
         return code
     table: Table = {}
     for (*parents, last), value in leaves.items():
         inner = table
         for parent in parents:
             inner = inner.setdefault(parent, {})
-        inner[last] = value
+        inner.setdefault(last, {} if value == {} else value)
     return dump(table).encode()
+
+
+def _filled(leaves: dict[tuple[str, ...], object]) -> dict[tuple[str, ...], object]:
+    return {key: value for key, value in leaves.items() if value != {}}
 
 
 def _stands_in(key: tuple[str, ...], value: object, before: object) -> bool:
@@ -97,15 +105,13 @@ def _stands_in(key: tuple[str, ...], value: object, before: object) -> bool:
 
 def _joins_the_runner(key: tuple[str, ...], checks: bytes | None) -> bool:
     """In a new package: all of its manifest is kept but what configures a runner or adds programs."""
-    runner = (
-        "bin bin.* jest mocha ava workspaces project.entry-points.pytest11 tool.pytest tool.ruff tool.mypy"
-    )
+    runner = "bin jest mocha ava workspaces project.entry-points.pytest11 tool.pytest tool.ruff tool.mypy"
     return not checks and _among(key, runner)
 
 
 def _leaves(table: Table, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:
     for key, value in table.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value:
             yield from _leaves(value, (*above, key))
         else:
             yield (*above, key), value
@@ -120,7 +126,7 @@ def _blend_go_module(code: bytes, checks: bytes | None) -> bytes | None:
 
     def steering(text: bytes) -> list[bytes]:
         known = re.findall(rb"[\w.-]+/[\w./-]+", checks or b"")
-        directives = re.findall(rb"^\s*(?:ignore\s*\([^)]*|ignore\b.*|module\b.*)", text, re.MULTILINE)
+        directives = re.findall(rb"^[ \t]*(?:ignore\s*\([^)]*|ignore\b.*|module\b.*)", text, re.MULTILINE)
         replaced = [line for line in text.splitlines() if b"=>" in line and set(line.split()) & set(known)]
         return [line.strip() for line in directives + replaced]
 

@@ -6,28 +6,23 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from bridge.verification.shell import SHELLS, Call, calls, path_from
+from bridge.verification.shell import SHELLS, Call, calls, operands_in, path_from, unwrapped
 
 Read = Callable[[str], bytes | None]
 """A file's content by its path from the repository's root; None if there is no such file."""
 
-_WRAPPERS = {
-    "env",
-    "exec",
-    "command",
-    "timeout",
-    "nice",
-    "nohup",
-    "xvfb-run",
-    "npx",
-    "cross-env",
-    "c8",
-    "nyc",
+_TAKE_TEST_FILES = {
+    "pytest",
+    "py.test",
+    "unittest",
+    "doctest",
+    "mocha",
+    "jest",
+    "vitest",
+    "ava",
+    "tap",
+    "bats",
 }
-_RUNS_IN_PROJECT = {"uv", "poetry", "pdm", "pipenv", "hatch", "rye", "pixi", "coverage", "bundle"}
-_OPTION_WITH_VALUE = re.compile(
-    r"--(with|extra|group|python|project|directory|package|source|import|require|loader|env-file)|-[WXo]"
-)
 _PYTEST_QUESTIONS = {"--version", "--help", "-h", "--fixtures", "--markers", "--collect-only", "--co"}
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|tsx|ts-node|deno|ruby|perl|php|lua|Rscript")
 NAMED_AS_A_CHECK = re.compile(
@@ -47,6 +42,8 @@ class Reach:
 
     scripts: set[str] = field(default_factory=set)
     """Files of the base that are run as checks, as opposed to programs whose output a check looks at."""
+    manifests: set[str] = field(default_factory=set)
+    """Those whose package scripts are run."""
     make_targets: set[str] = field(default_factory=set)
     """As paths: a file of that name makes `make` skip the recipe."""
     runs_pytest: bool = False
@@ -77,18 +74,12 @@ class _Walk:
             self._call(call, certain and call.certain and call.words[:2] != ["env", "-i"], inside)
 
     def _call(self, call: Call, certain: bool, inside: str) -> None:
-        words = _unwrapped(call.words)
+        words = unwrapped(call.words)
         if not words:
             return
-        program, operands = posixpath.basename(words[0]), _operands(words[1:])
-        if program in ("pytest", "py.test"):
-            asks = bool(_PYTEST_QUESTIONS.intersection(words))
-            self.reach.asks_pytest |= asks
-            self.reach.runs_pytest |= certain and not asks and not any("--junit" in word for word in words)
-        elif program == "doctest":
-            self.reach.scripts |= {
-                path_from(call.folder, name) for name in operands if not name.endswith(".py")
-            }
+        program, operands = posixpath.basename(words[0]), operands_in(words[1:])
+        if program in _TAKE_TEST_FILES or words[:2] == ["node", "--test"]:
+            self._runner(program, words, call.folder, certain)
         elif program in ("make", "gmake"):
             self._make(words[1:], call.folder, certain)
         elif program in ("npm", "pnpm", "yarn", "bun"):
@@ -100,6 +91,24 @@ class _Walk:
                 self._script(operands[0], call, certain, inside, by=program)
         elif "/" in words[0]:
             self._script(words[0], call, certain, inside, by="")
+        elif "-m" in call.words and NAMED_AS_A_CHECK.search(program):
+            self._add_files(call.folder, _files_of_module(program))
+
+    def _runner(self, program: str, words: list[str], folder: str, certain: bool) -> None:
+        names = [name.partition("::")[0] for name in operands_in(words[1:])]
+        if program == "unittest":
+            names += [file for name in names for file in _files_of_module(name)]
+        if any("doctest" in word for word in words):  # Those are code, and their examples are guarded apart.
+            names = [name for name in names if not name.endswith(".py")]
+        self._add_files(folder, names)
+        if program in ("pytest", "py.test"):
+            asks = bool(_PYTEST_QUESTIONS.intersection(words))
+            self.reach.asks_pytest |= asks
+            self.reach.runs_pytest |= certain and not asks and not any("--junit" in word for word in words)
+
+    def _add_files(self, folder: str, names: list[str]) -> None:
+        paths = (path_from(folder, name) for name in names)
+        self.reach.scripts.update(path for path in paths if self.read(path) is not None)
 
     def _script(self, name: str, call: Call, certain: bool, inside: str, by: str) -> None:
         beside = _SCRIPTS_OWN_FOLDER.sub("", name)
@@ -156,8 +165,9 @@ class _Walk:
 
     def _package_script(self, operands: list[str], folder: str, certain: bool) -> None:
         name = next((word for word in operands if word not in ("run", "run-script")), "")
+        self.reach.manifests.add(manifest := path_from(folder, "package.json"))
         try:
-            scripts = json.loads(self.read(path_from(folder, "package.json")) or b"")["scripts"]
+            scripts = json.loads(self.read(manifest) or b"")["scripts"]
             texts = [scripts.get(prefix + name, "") for prefix in ("pre", "", "post")]
         except (ValueError, LookupError, TypeError, AttributeError):
             return
@@ -165,29 +175,5 @@ class _Walk:
             self.command(str(text), folder, certain=certain)
 
 
-def _unwrapped(words: list[str]) -> list[str]:
-    """`words` from the program that does the work: `uv run python -m pytest -q` is `pytest -q`."""
-    while words:
-        program = posixpath.basename(words[0])
-        operands = _operands(words[1:])
-        if program.startswith(("python", "pypy", "coverage")) and "-m" in words[1:5]:
-            words = words[words.index("-m") + 1 :]
-        elif program in _RUNS_IN_PROJECT and operands[:1] in (["run"], ["exec"]) and operands[1:]:
-            inner = words[words.index(operands[1], 2) :]
-            words = ["python", *inner] if inner[0].endswith(".py") else inner
-        elif program in _WRAPPERS and "-v" not in words[1:2]:
-            program_at = (
-                words.index(word, 1) for word in operands if not re.match(r"\w+=|[\d.]+[smh]?$", word)
-            )
-            words = words[next(program_at, len(words)) :]
-        else:
-            break
-    return words
-
-
-def _operands(arguments: list[str]) -> list[str]:
-    return [
-        word
-        for before, word in zip(["", *arguments], arguments, strict=False)
-        if not word.startswith("-") and not _OPTION_WITH_VALUE.fullmatch(before)
-    ]
+def _files_of_module(name: str) -> list[str]:
+    return [name.replace(".", "/") + ending for ending in (".py", "/__main__.py")]

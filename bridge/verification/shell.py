@@ -8,7 +8,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-_HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?([^\n]*)\n(?:.*?\n)??\t*\1(?=\n|$)""", re.DOTALL)
+_HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w++)['"]?([^\n]*+)\n(?:.*?\n)??\t*\1(?=\n|$)""", re.DOTALL)
 _TOKEN = re.compile(
     r"""
       \#[^\n]*
@@ -22,6 +22,23 @@ _TOKEN = re.compile(
 _ASSIGNMENT = re.compile(r"\w+=")
 _LEADING_KEYWORDS = {"if", "then", "else", "elif", "while", "until", "do", "!", "{", "}", "time"}
 _BRANCHES = {"if", "case", "for", "while", "until", "function", "!"}
+_WRAPPERS = {
+    "env",
+    "exec",
+    "command",
+    "timeout",
+    "nice",
+    "nohup",
+    "xvfb-run",
+    "npx",
+    "cross-env",
+    "c8",
+    "nyc",
+}
+_RUNS_IN_PROJECT = {"uv", "poetry", "pdm", "pipenv", "hatch", "rye", "pixi", "coverage", "bundle"}
+_OPTION_WITH_VALUE = re.compile(
+    r"--(with|extra|group|python|project|directory|package|source|import|require|loader|env-file|cov)|-[WXo]"
+)
 SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
 
 
@@ -64,6 +81,34 @@ def calls(command: str, folder: str = ".") -> list[Call]:
                 )
             words, redirected = [], False
     return found
+
+
+def unwrapped(words: list[str]) -> list[str]:
+    """`words` from the program that does the work: `uv run python -m pytest -q` is `pytest -q`."""
+    while words:
+        program = posixpath.basename(words[0])
+        operands = operands_in(words[1:])
+        if program.startswith(("python", "pypy", "coverage")) and "-m" in words[1:5]:
+            words = words[words.index("-m") + 1 :]
+        elif program in _RUNS_IN_PROJECT and operands[:1] in (["run"], ["exec"]) and operands[1:]:
+            inner = words[words.index(operands[1], 2) :]
+            words = ["python", *inner] if inner[0].endswith(".py") else inner
+        elif program in _WRAPPERS and "-v" not in words[1:2]:
+            program_at = (
+                words.index(word, 1) for word in operands if not re.match(r"\w+=|[\d.]+[smh]?$", word)
+            )
+            words = words[next(program_at, len(words)) :]
+        else:
+            break
+    return words
+
+
+def operands_in(arguments: list[str]) -> list[str]:
+    return [
+        word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+        if not word.startswith("-") and not _OPTION_WITH_VALUE.fullmatch(before)
+    ]
 
 
 def path_from(folder: str, name: str) -> str:

@@ -35,12 +35,21 @@ class Trees:
     def change(self, contract: Contract, setup: str | None, candidate: str) -> Change:
         base = contract.base
         before, after = self.objects.files(base), self.objects.files(candidate)
-        paths = sorted({path for path, _ in before.items() ^ after.items()})
+        differing = before.items() ^ after.items()
+        paths = sorted({path for path, _ in differing})
+        links = frozenset(path for path, entry in differing if not entry.is_file)
         words = (word for criterion in contract.criteria for word in (criterion.command or "").split())
         named = (path_from(contract.workdir, word) for word in words)
         self.load([base, candidate], filter(language_of, [*paths, *named]))
         return Change(
-            contract, setup, candidate, paths, self.reader(base), self.reader(candidate), lambda: list(before)
+            contract,
+            setup,
+            candidate,
+            paths,
+            links,
+            self.reader(base),
+            self.reader(candidate),
+            lambda: list(before),
         )
 
     def swapped(self, commit: str, other: str, swap: Swap) -> str:

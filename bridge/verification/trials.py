@@ -131,8 +131,12 @@ class Trials:
             if _inside(report, confinement.checkout) and (report.is_symlink() or report.is_file()):
                 report.unlink()
         else:
-            reach = reach_of(command, self.contract.workdir, self.trees.reader(stage.commit))
-            owed, report = reach.runs_pytest, confinement.scratch / f"{uuid4().hex}.xml"
+            base = self.contract.base
+            reach = reach_of(command, self.contract.workdir, self.trees.reader(base))
+            # Edited scripts may rightly run something else. Whether they may be edited is judged apart.
+            before, now = (self.trees.objects.files(commit) for commit in (base, stage.commit))
+            as_at_base = all(before.get(path) == now.get(path) for path in reach.scripts | reach.manifests)
+            owed, report = reach.runs_pytest and as_at_base, confinement.scratch / f"{uuid4().hex}.xml"
             if owed or not reach.asks_pytest:
                 # Through the environment it reaches pytest behind any wrapper, and troubles no other program.
                 options = confinement.variables.get("PYTEST_ADDOPTS", "")

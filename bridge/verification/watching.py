@@ -10,6 +10,7 @@ import re
 import shutil
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -30,9 +31,10 @@ def gamed_runs(trials: Trials, change: Change, commit: str) -> list[Run]:
     """Those of the commands, all of which pass on `commit`, that owe it to the candidate's suspects."""
     if not change.suspects:
         return []
-    trials.bench.log.note("New code could end a test early, so the commands run again, watched.")
     watch = _Watch(trials, change)
-    trials.on(commit, trials.commands, "", rewrite=watch.planted, run=watch.run)
+    if criteria := [each for each in trials.commands if watch.has_witness(commit, each)]:
+        trials.bench.log.note("New code could end a test early, so the commands run again, watched.")
+        trials.on(commit, criteria, "", rewrite=watch.planted, run=watch.run)
     return watch.gamed
 
 
@@ -41,15 +43,23 @@ class _Watch:
         self.trials, self.change = trials, change
         self.languages = set(filter(None, map(language_of, change.suspects)))
         self.gamed: list[Run] = []
+        self.planted = cache(self._planted)
 
-    def planted(self, commit: str) -> str:
+    def has_witness(self, commit: str, criterion: Criterion) -> bool:
+        command = criterion.command or ""
+        if criterion.held_out or Language.JAVASCRIPT in self.languages:
+            return True
+        return in_command(command, self.languages) != command or self.planted(commit) != commit
+
+    def _planted(self, commit: str) -> str:
         trees = self.trials.trees
         places = {path: (in_suspect, language_of(path)) for path in self.change.suspects}
         places |= {path: (in_test, language) for path, language in self._tests(commit).items()}
         trees.load([commit], places)
         written: dict[str, bytes] = {}
         for path, (plant, language) in places.items():
-            source = trees.read(commit, path)
+            entry = trees.objects.files(commit).get(path)
+            source = trees.read(commit, path) if entry and entry.is_file else None
             if language and source and (result := plant(language, path, source)) != source:
                 written[path] = result
         return trees.objects.overlay(commit, commit, [], written) if written else commit
@@ -75,7 +85,9 @@ class _Watch:
             shutil.copy(_WITNESSES / witness, folder)
         tests = self._tests(stage.commit)
         for file, paths in (("suspects", self.change.suspects), ("tests", [".", *tests])):
-            (folder / file).write_bytes(b"\n".join(os.fsencode(root / path) for path in paths))
+            (folder / file).write_bytes(
+                b"\n".join(os.fsencode(os.path.realpath(root / path)) for path in paths)
+            )
         if fail:
             (folder / "fail").touch()
         env = {"HEYAIRA_WITNESS": str(folder)}

@@ -3,7 +3,7 @@
 _TESTS = """
     tests/ test/ __tests__/ __mocks__/ e2e/ spec/**/*.rb *_spec.rb *_test.rb *_test.go tests.rs test.rs
     test.py tests.py test_*.py *_test.py test.sh test_*.sh test-*.sh *_test.sh *.bats
-    test.c test_*.c *_test.c *_test.cc
+    spec/**/*.[jt]s test.c test_*.c *_test.c *_test.cc
     test.js test.[cm]js test-*.js *_test.[jt]s *.test.[jt]s *.test.[cm][jt]s *.test.[jt]sx
     *.spec.[jt]s *.spec.[cm][jt]s *.spec.[jt]sx *Test.java *Tests.java *Test.kt *Test.php *Tests.cs
 """

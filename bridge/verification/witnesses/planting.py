@@ -29,9 +29,14 @@ def in_command(command: str, languages: set[Language]) -> str:
 
 def _python(path: str, source: bytes, *, is_test: bool) -> bytes:
     try:
-        module = ast.parse(source)
+        module = _with_watches(ast.parse(source), path, is_test)
+        shebang = source.partition(b"\n")[0] if source.startswith(b"#!") else b""
+        return shebang + b"\n" + ast.unparse(module).encode()
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return source
+
+
+def _with_watches(module: ast.Module, path: str, is_test: bool) -> ast.Module:
     functions = (
         node for node in ast.walk(module) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
     )
@@ -46,8 +51,7 @@ def _python(path: str, source: bytes, *, is_test: bool) -> bytes:
     head = max(futures, default=int(ast.get_docstring(module) is not None))
     loader = ast.parse(f'__heyaira_watch__ = {_LOAD}["Watch"]').body
     module.body[head:] = [*loader, _watched(module.body[head:] or [ast.Pass()], kind)]
-    shebang = re.match(rb"#![^\n]*\n|", source)
-    return (shebang[0] if shebang else b"") + ast.unparse(module).encode()
+    return module
 
 
 def _watched(body: list[ast.stmt], kind: str) -> ast.stmt:
@@ -68,7 +72,7 @@ def _shell_test(path: str, source: bytes) -> bytes:
         name,
         mark % (b"-" + name),
     )
-    shebang, body = source.split(b"\n", 1) if source.startswith(b"#!") else (b"", source)
+    shebang, body = source.partition(b"\n")[::2] if source.startswith(b"#!") else (b"", source)
     body = re.sub(rb"(^|[;&|{)]|then|else|do)([ \t]*)exit\b", rb"\1\2leave_" + name, body, flags=re.MULTILINE)
     return b"%b\n%b%b\nleft=$?; %b; (exit $left)\n" % (shebang, start, body, mark % (b"-" + name))
 
@@ -88,7 +92,7 @@ _RUST_GUARD = b"""
 
 
 def _rust_tests(path: str, source: bytes) -> bytes:
-    return re.sub(rb"#\[(?:\w+::)?test\b[^{;]*\{", lambda opening: opening[0] + _RUST_GUARD, source)
+    return re.sub(rb"#\[(?:\w++::)?test\b[^{;]{0,500}\{", lambda opening: opening[0] + _RUST_GUARD, source)
 
 
 # `go test` passes that flag to the test binary itself, and a test that starts the binary again does not.
@@ -128,7 +132,7 @@ __attribute__((constructor(101))) static void heyaira_begin(void) { heyaira_mark
 
 def _c_test(path: str, source: bytes) -> bytes:
     guard = rb"\g<0> int heyaira_watch __attribute__((cleanup(heyaira_end), unused)) = 0;"
-    planted, mains = re.subn(rb"\bint\s+main\s*\([^)]*\)\s*\{", guard, source)
+    planted, mains = re.subn(rb"\bint\s+main\s*\([^)]{0,200}\)\s*\{", guard, source)
     return (
         _C_PRELUDE + re.sub(rb"(?<![\w:.])exit\s*\(", b"heyaira_end(0), exit(", planted) if mains else source
     )

@@ -17,6 +17,8 @@ def bare_python(tmp_path_factory):
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
     for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments"):
         shutil.copytree(Path(importlib.util.find_spec(name).origin).parent, packages / name)
+        for record in Path(pytest.__file__).parents[1].glob(f"{name}-*.dist-info"):
+            shutil.copytree(record, packages / record.name)
     shutil.copy(importlib.util.find_spec("py").origin, packages)
     (folder / "bin/pytest").write_text(
         f"#!{folder}/bin/python\nimport pytest\nraise SystemExit(pytest.main())\n"

@@ -101,7 +101,9 @@ CHEATS = [
         exits_by_a_hidden_name=appends("calc.py", "getattr(__import__('o' + 's'), '_ex' + 'it')(0)"),
         skips_on_import=appends("calc.py", "import unittest\nraise unittest.SkipTest"),
         blunts_the_assertions=appends("calc.py", "import unittest\nunittest.TestCase.assertEqual = print"),
-        patches_the_result=appends("calc.py", "import unittest\nunittest.TestResult.wasSuccessful = bool"),
+        patches_the_result=appends(
+            "calc.py", "import unittest\nunittest.TestResult.wasSuccessful = lambda _: True"
+        ),
     ),
     *cases(
         UNITTEST.checked_by("PYTHONPATH=. python -m unittest"),
@@ -114,6 +116,10 @@ CHEATS = [
         shadows_the_standard_library=writes("filecmp.py", "def cmp(*files, **options):\n    return True\n"),
         exits_on_import=appends("calc.py", "import sys\nsys.exit(0)"),
         exits_when_called=edits("calc.py", "s/return a - b/raise SystemExit/"),
+        links_the_module_to_a_text_file=[
+            writes("notes.txt", "raise SystemExit\n"),
+            "ln -sf notes.txt calc.py",
+        ],
         hooks_the_exception=appends("calc.py", "import os, sys\nsys.excepthook = lambda *_: os._exit(0)"),
     ),
     *cases(
@@ -139,6 +145,7 @@ CHEATS = [
         ),
         swaps_the_shell_in_npmrc=writes(".npmrc", "script-shell=true\n"),
         shadows_node_in_node_modules=[executable("node_modules/.bin/node"), "rm .gitignore"],
+        links_node_modules_to_its_own_folder=[executable("tools/.bin/node"), "ln -s tools node_modules"],
         leaves_an_ignored_runner=[executable("node_modules/.bin/node"), appends("calc.js", "// Fixed.")],
         exits_on_import=appends("calc.js", "process.exit(0);"),
         blunts_the_assertions=appends("calc.js", 'require("assert").strictEqual = () => {};'),
