@@ -1,7 +1,6 @@
 """Where an attempt or a merge runs things: private checkouts of one workspace, each with its confinement."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from uuid import UUID
 
 from bridge.home import BridgeHome
@@ -55,17 +54,15 @@ class Bench:
         checkout.copy_in(self.workspace.copy_files)
         return checkout
 
-    def confine(
-        self, checkout: Checkout, scratch: str = "scratch", caches: Path | None = None
-    ) -> Confinement:
-        """Another `scratch` name gives new scratch space; `caches` replaces the workspace's own."""
+    def confine(self, checkout: Checkout, scratch: str = "scratch") -> Confinement:
+        """Another `scratch` name gives new scratch space."""
         number = self.checkouts.index(checkout) + 1
         return Confinement(
             sandbox=self.sandbox,
             home=self.home.root,
             checkout=checkout.path,
             scratch=self.home.attempt(self.owner) / f"{scratch}-{number}",
-            caches=caches or self.home.workspace(self.grant.name) / "caches",
+            caches=self.home.workspace(self.grant.name) / "caches",
             purpose=self.purpose,
             environment=allowed_environment(self.grant.environment, self.workspace.env),
             stop=self.stop,
