@@ -51,7 +51,8 @@ def server() -> None:
 @click.option("--host", default="127.0.0.1")
 @click.option("--port", default=8000)
 @click.option("--fd", type=int, help="Serve on this inherited listening socket instead.")
-def web(host: str, port: int, fd: int | None) -> None:
+@click.option("--proxies", default="127.0.0.1", help="Whose X-Forwarded-For to believe: networks, or *.")
+def web(host: str, port: int, fd: int | None, proxies: str) -> None:
     """Serve MCP, REST and the Work Center."""
     import uvicorn
 
@@ -62,6 +63,7 @@ def web(host: str, port: int, fd: int | None) -> None:
     from django.urls import get_resolver
 
     from heyaira.asgi import create_app
+    from heyaira.listener import Listener
 
     app = create_app()
     get_resolver().url_patterns  # noqa: B018 - loads the views before the first request has to
@@ -76,8 +78,9 @@ def web(host: str, port: int, fd: int | None) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=1,
         workers=1,
+        forwarded_allow_ips=proxies,
     )
-    uvicorn.Server(config).run([inherited] if inherited else None)
+    Listener(config).run([inherited] if inherited else None)
 
 
 @server.command()

@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -21,6 +22,11 @@ FOREIGN_SETTINGS = {
     "WEB_CONCURRENCY": "many",
     "http_proxy": "shop://",
 }
+
+
+def pytest_configure():
+    # A run that is told to end still stops the stacks and servers that it started.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

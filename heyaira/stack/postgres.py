@@ -60,7 +60,7 @@ class Postgres:
         if owner := _unprivileged():
             os.chown(draft, owner.pw_uid, owner.pw_gid)
         self._command(draft, "initdb", *_INITDB).run("set up Postgres")
-        (draft / "pg_hba.conf").write_text(f"host all heyaira {LOOPBACK}/32 scram-sha-256\n")
+        (draft / "pg_hba.conf").write_text(f"host all all {LOOPBACK}/32 scram-sha-256\n")
         # Stretching adds nothing to a long random password, and would slow every connection.
         sql = f"SET scram_iterations = 1; ALTER ROLE heyaira PASSWORD '{self.password}'\n"
         sql += "CREATE DATABASE heyaira\n"

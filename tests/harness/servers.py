@@ -33,7 +33,8 @@ REDIS = Redis(FOLDER / "redis", _reserve(), secrets.token_hex())
 @contextmanager
 def running(server, **settings):
     server.create()
-    _reserved.pop(server.port).close()
+    if reservation := _reserved.pop(server.port, None):
+        reservation.close()
     log = FOLDER / f"{server.port}.log"
     with log.open("wb") as output, server.command(**settings).start(output.fileno()) as process:
         try:

@@ -19,7 +19,7 @@ class Queue:
 
 
 def tasks_by_phase() -> dict[Phase, int]:
-    counts = dict(Task.objects.exclude(phase=None).values_list("phase").annotate(Count("*")))
+    counts = dict(Task.objects.exclude(phase=None).values_list("phase").annotate(count=Count("*")))
     return {phase: counts.get(phase, 0) for phase in Phase}
 
 
