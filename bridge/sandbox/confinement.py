@@ -95,8 +95,9 @@ class Confinement:
         self._tree = UserTree(self.repository, self.checkout)
         self._inherited = {"PATH": os.defpath, "HOME": str(Path.home()), **self.environment}
         self._user_home = Path(self._inherited["HOME"])
-        for name in {"PATH", "PYTHONPATH"} & self._inherited.keys():
-            self._inherited[name] = self._tree.search_path(self._inherited[name])
+        for name in self._inherited.keys() - {"PATH", "HOME"}:
+            self._inherited[name] = self._tree.redirected(self._inherited[name])
+        self._inherited["PATH"] = self._tree.search_path(self._inherited["PATH"])
         self._inherited["PATH"] += toolchains.uv_pythons(self._user_home, self._inherited)
         uses_pnpm = any((folder / "pnpm-lock.yaml").exists() for folder in self._project_folders)
         self.variables = {

@@ -18,6 +18,10 @@ from workflow.protocol import limits
 from workflow.protocol.errors import HeyAiraError
 from workflow.protocol.events import SandboxKind
 
+_NAMESPACE_HINT = (
+    " (this system may forbid unprivileged user namespaces; on Ubuntu, install bubblewrap and"
+    " give it an AppArmor profile that allows `userns`)"
+)
 _TRIAL = "cat hidden/secret; echo > outside; echo > open/inside; true"
 
 
@@ -76,9 +80,7 @@ def _try(sandbox: Sandbox, folder: Path) -> str:
     ended = supervise(sandbox.confine(command, rules), Watch(limits.PROBE_SECONDS), Stop(), output.extend)
     said = " ".join(output.decode(errors="replace").split())
     if not ended.succeeded:
-        hint = " (this system may forbid unprivileged user namespaces)" * (
-            "namespace" in said or "uid" in said
-        )
+        hint = _NAMESPACE_HINT * ("namespace" in said or "uid" in said)
         return f"does not start: {said or ended}{hint}"
     if secret in said:
         return "let a hidden file be read"

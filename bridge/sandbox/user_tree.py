@@ -12,7 +12,7 @@ class UserTree:
         self._tree, self._checkout = tree and tree.resolve(), checkout
 
     def search_path(self, value: str) -> str:
-        """A list such as PATH, with the tree's folders replaced by the checkout's.
+        """PATH, with the tree's folders replaced by the checkout's.
 
         Relative entries go: they would let a candidate supply the programs that check it.
         """
@@ -20,6 +20,12 @@ class UserTree:
         own = [entry for entry in entries if self._is_source(entry)]
         ordered = [*(entry for entry in entries if entry not in own), *map(self._moved, own)]
         return os.pathsep.join(dict.fromkeys(map(str, ordered)))
+
+    def redirected(self, value: str) -> str:
+        """Any other variable: paths into the tree name the checkout's files instead, where it has them."""
+        parts = value.split(os.pathsep)
+        own = {part: self._moved(Path(part)) for part in parts if part[:1] == "/" and self._holds(Path(part))}
+        return os.pathsep.join(str(own[p]) if p in own and os.path.lexists(own[p]) else p for p in parts)
 
     def python_variables(self, python_path: str) -> dict[str, str]:
         if not self._tree:

@@ -15,20 +15,22 @@ _ORDINARY = frozenset(
 
 class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
-        self._forms: set[bytes] = set()
+        self._forms: frozenset[bytes] = frozenset()
         self._pattern = re.compile(b"(?!)")
         self.add(values)
 
     def add(self, values: Iterable[str]) -> None:
         """Short values are left alone: masking `1` or `true` would ruin a log and hide nothing."""
+        known = set(self._forms)
         for value in set(values) - _ORDINARY:
             # Agents' transcripts are JSON, and terminals change line ends.
             forms = {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
             for form in {*forms, *map(str.strip, value.splitlines())}:
                 if min(len(form), len(value)) >= limits.SHORTEST_SECRET_CHARACTERS:
-                    self._forms.add(form.encode(errors="surrogateescape"))
-        if self._forms:
-            self._pattern = re.compile(b"|".join(map(re.escape, sorted(self._forms, key=len, reverse=True))))
+                    known.add(form.encode(errors="surrogateescape"))
+        if len(known) > len(self._forms):  # Replaced, not changed: another thread may be masking.
+            self._pattern = re.compile(b"|".join(map(re.escape, sorted(known, key=len, reverse=True))))
+            self._forms = frozenset(known)
 
     def mask(self, text: str) -> str:
         return self.mask_bytes(text.encode(errors="replace")).decode(errors="replace")

@@ -70,6 +70,13 @@ def test_checks_import_the_candidate_with_the_users_editable_environment(any_mac
     assert output_of(confinement, script) == "candidate\ncandidate\ngone\n"
 
 
+def test_an_allowed_variable_that_points_into_the_users_tree_points_into_the_checkout(any_machine):
+    write(any_machine.repository, {"settings.toml": "user"})
+    shell = {"SETTINGS": f"{any_machine.repository}/settings.toml", "PYTHONPATH": "src"}
+    confinement = any_machine.confine({"settings.toml": "candidate "}, shell=shell, allowed=shell)
+    assert output_of(confinement, 'cat "$SETTINGS"; echo "${PYTHONPATH#*:}"') == "candidate src\n"
+
+
 def test_programs_that_setup_installs_are_on_path_but_committed_ones_are_not(machine):
     confinement = machine.confine({".venv/bin/ls": "#!/bin/sh\necho shadowed"})
     confinement.setup("mkdir -p node_modules/.bin; ln -s /bin/echo node_modules/.bin/jest", at_base=False)
