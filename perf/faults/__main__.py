@@ -1,4 +1,5 @@
 import shutil
+import signal
 import sys
 import tempfile
 from collections import Counter
@@ -20,15 +21,20 @@ from perf.faults.run import FAULTS, FaultRun, breakable_stack, stories_for
     "--without", type=click.Choice([*GUARDS]), multiple=True, help="Take a guard out of the Bridge."
 )
 def main(tasks: int, seed: int, tasks_per_fault: int, without: tuple[str, ...]) -> None:
-    """Run tasks with synthetic agents under faults, then check the outcome. Exits 1 on any finding."""
+    """Run tasks with synthetic agents under faults, then check the outcome. Exits 1 on any finding.
+
+    On SIGTERM it starts no more tasks, and checks those so far.
+    """
     folder = Path(tempfile.mkdtemp(prefix="heyaira-faults-"))
     click.echo(f"Working in {folder}, which is kept if anything is found.", err=True)
     stack = breakable_stack(folder)
     try:
-        figures = FaultRun(stack.up(), seed, without).run(stories_for(tasks, seed), FAULTS, tasks_per_fault)
+        run = FaultRun(stack.up(), seed, without)
+        signal.signal(signal.SIGTERM, lambda *_: setattr(run, "enough", True))
+        figures = run.run(stories_for(tasks, seed), FAULTS, tasks_per_fault)
     finally:
         stack.down()
-    click.echo(f"{tasks} tasks in {figures.seconds:.0f} s: {_listed(figures.endings)}")
+    click.echo(f"{figures.tasks} tasks in {figures.seconds:.0f} s: {_listed(figures.endings)}")
     click.echo(f"Agent runs: {figures.agent_runs}. Retries by the operator: {figures.retries}.")
     click.echo(f"Faults: {_listed(figures.faults)}")
     click.echo(f"Node calls: {figures.mishaps.total()}, of them {_listed(figures.mishaps)}")

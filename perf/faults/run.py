@@ -31,6 +31,7 @@ TASKS_AT_ONCE = 8
 
 @dataclass(frozen=True)
 class Figures:
+    tasks: int
     findings: dict[str, list[str]]
     endings: Counter
     faults: Counter
@@ -76,6 +77,8 @@ class FaultRun:
         self.witness = Witness(seed)
         self.network = Network(stack.url, seed)
         self.repository = stack.repository({"agent.sh": AGENT, "answer": "0\n"})
+        self.enough = False
+        """Set it to start no more tasks, and have those so far checked."""
         self.faults: Counter[str] = Counter()
         self.deaths: list[tuple[datetime, datetime]] = []
 
@@ -97,6 +100,9 @@ class FaultRun:
                 running: set = set()
                 plan = self._plan(faults)
                 for batch in range(0, len(stories), tasks_per_fault):
+                    if self.enough:
+                        stories = stories[:batch]
+                        break
                     fault = next(plan)
                     if fault == "bridge under an agent":
                         self.witness.set_trap()
@@ -116,7 +122,14 @@ class FaultRun:
         )
         retries = sum(len(story.retried) for story in stories)
         return Figures(
-            check(record), endings, self.faults, self.network.mishaps, len(record.runs), retries, seconds
+            len(stories),
+            check(record),
+            endings,
+            self.faults,
+            self.network.mishaps,
+            len(record.runs),
+            retries,
+            seconds,
         )
 
     def _plan(self, faults: Sequence[str]) -> Iterator[str]:
