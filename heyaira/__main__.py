@@ -5,6 +5,12 @@ import sys
 
 
 def main() -> None:
+    try:
+        os.getcwd()  # noqa: PTH109
+    except FileNotFoundError:
+        print("heyaira: The working folder no longer exists. Change to another.", file=sys.stderr)
+        sys.exit(2)
+
     # The user's project may have a `workflow`, a `bridge` or a `click` of its own on PYTHONPATH.
     # os.path, because nothing more may be imported until those are out of the way.
     ours = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from heyaira.cli.exits import translated
+from heyaira.cli.options import require_text
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -114,5 +116,10 @@ def main() -> None:
     # Imports make many objects and no garbage: searching them, then once more at exit, only costs time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # Closed by the caller, as with `>&-`.
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), "r+"))
     with translated(sys.argv[1:]):
+        for argument in sys.argv[1:]:
+            require_text(argument, "The argument")
         sys.exit(command_line.main(prog_name="heyaira", standalone_mode=False))

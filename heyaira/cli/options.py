@@ -1,8 +1,19 @@
 """Arguments and options that several commands share."""
 
+import os
 from pathlib import Path
 
 import click
+
+from workflow.protocol.errors import BadInput
+
+
+def require_text(given: str, what: str) -> None:
+    """The system hands over any bytes, but requests and the policy hold only text."""
+    try:
+        given.encode()
+    except UnicodeEncodeError:
+        raise BadInput(f"{what} {os.fsencode(given)[:100]!r} is not UTF-8.") from None
 
 
 def _task_id(text: str) -> int:

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from heyaira.stack.ports import free_port
 
 HERE = Path(__file__).parent
 WORKER, VERIFIER = "synthetic-worker", "synthetic-verifier"
+_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _NO_CACHES = shutil.ignore_patterns("__pycache__")
 
 
@@ -32,12 +34,17 @@ def staged(pause: float) -> Iterator[Path]:
         _isolate(home)
         _write_policy(home, shutil.copytree(HERE / "agents", folder / "agents", ignore=_NO_CACHES), pause)
         repository = _commit_sample(folder / "bill")
+        for number in _ENDINGS:  # Whatever ends the demo must also end its stack.
+            signal.signal(number, signal.default_int_handler)
         try:
             control.up(home, port=free_port(None), announce=tell)
             with chdir(repository):
                 yield folder
         finally:
+            for number in _ENDINGS:
+                signal.signal(number, signal.SIG_IGN)
             control.down(home)
+            tell("\nThe demo has stopped, and keeps nothing.")
 
 
 def _isolate(home: Home) -> None:

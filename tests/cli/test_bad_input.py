@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from tests.cli.arguments import crew, run
+from tests.harness.stack import HEYAIRA
 
 FILES = {
     "broken.toml": 'goal = "Add."\n[[criteria]\n',
@@ -48,6 +49,8 @@ def refused(home, *arguments, **options):
         ([*run(), "--node", "far"], "--agent-command is for this machine's own Bridge"),
         (["plan", "cycle.toml", *crew()], "cycle: a -> b -> a"),
         (["show", "twelve"], "'twelve' is not a task's number"),
+        (run("echo caf\udce9"), "b'echo caf\\xe9' is not UTF-8"),
+        (run("x" * 9000), "COMMAND_BYTES"),
         (["lst"], "Did you mean 'list'?"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -80,6 +83,20 @@ def test_with_no_agent_or_several_the_choices_are_listed(unstarted):
     for name in ("claude", "gemini"):
         (programs / name).touch(mode=0o755)
     assert "--agent: claude, gemini." in refused(unstarted, "run", "Add", "--check", "true", **call)
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "cause"),
+    [
+        ('mkdir gone; cd gone; rmdir ../gone; "$0" list', 2, "no longer exists"),
+        ('"$0" login http://127.0.0.1:1 <&- >&-', 2, "No token was given"),
+    ],
+)
+def test_a_missing_folder_or_stream(unstarted, script, code, cause):
+    command = ["sh", "-c", script, HEYAIRA]
+    ran = subprocess.run(command, cwd=unstarted.folder, env=unstarted.env, capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr.count("\n")) == (code, 1)
+    assert cause in ran.stderr
 
 
 def test_a_server_without_a_token(unstarted):

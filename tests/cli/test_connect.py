@@ -1,4 +1,4 @@
-"""`heyaira connect` writes each client's own format and keeps all else. No client is run here."""
+"""`heyaira connect` writes each client's own format and keeps all else."""
 
 import json
 import stat

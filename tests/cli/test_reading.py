@@ -82,7 +82,8 @@ def test_an_agents_words_never_act_on_the_terminal(stack, gate):
     agent = then(writes("said", HOSTILE + "\n"), "cat said", gate.command, reports(question=HOSTILE))
     task = stack.run(agent=agent, title=HOSTILE)
 
-    screens = [on_a_terminal(stack, "wait", task.id, "--timeout", 120, until="│ \\x1b]0;title", then=gate.open)]
+    live = "│ \\x1b]0;title"
+    screens = [on_a_terminal(stack, "wait", task.id, "--timeout", 120, until=live, then=gate.open)]
     screens += [on_a_terminal(stack, command, task.id) for command in ("show", "logs", "diff")]
     screens += [on_a_terminal(stack, "list", "--workspace", task.workspace)]
 

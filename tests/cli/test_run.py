@@ -61,6 +61,16 @@ def test_the_first_run_takes_the_usual_check_and_the_next_takes_what_was_last_us
     assert json.loads(again.stdout)["profiles"] == json.loads(first.stdout)["profiles"]
 
 
+def test_only_the_first_run_takes_setup_from_the_lock_file(stack):
+    repository = stack.repository(SAMPLE | {"package.json": "{}", "package-lock.json": "{}"})
+    call = {"cwd": repository.path}
+
+    first = stack.cli(*run(FIXES, "--detach"), **call)
+    assert "Setup comes from the lock file: `npm ci" in first.stderr
+    stack.cli(*run(FIXES, "--detach", "--setup", ""), **call)
+    assert not policy_of(stack, stack.cli_json(*run(FIXES, "--detach"), **call))["setup"]
+
+
 def test_commands_and_paths_start_in_the_folder_of_the_call(stack):
     repository = stack.repository({f"pkg/{name}": text for name, text in SAMPLE.items()} | {"pkg/db/a": "a"})
     options = ("--result-file", "out.txt", "--protect", "db/**", "--attempts", "1")

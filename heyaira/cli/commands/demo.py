@@ -1,5 +1,4 @@
 import shlex
-import signal
 import sys
 from contextlib import nullcontext, redirect_stdout, suppress
 from pathlib import Path
@@ -26,8 +25,6 @@ def demo(as_json: bool) -> None:
     terminal, the Work Center stays open until Ctrl-C.
     """
     watched = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
-    for number in (signal.SIGTERM, signal.SIGHUP):  # Whatever ends the demo must also end its stack.
-        signal.signal(number, signal.default_int_handler)
     with staged(READING_SECONDS if watched else 0) as folder:
         client = Client.configured()
         with redirect_stdout(sys.stderr) if as_json else nullcontext():
@@ -66,7 +63,6 @@ def _keep_open(client: Client) -> None:
         say(client.post("login-links")["url"])
         for _ in sys.stdin:
             say(client.post("login-links")["url"])
-    say("\nStopping, and removing the demo's files.")
 
 
 def _narrate(text: str, *, first: bool = True) -> None:

@@ -7,7 +7,7 @@ from textwrap import shorten
 from typing import Self
 
 from bridge.policy.allow import runtime_for
-from bridge.policy.schema import BUILT_IN_RUNTIMES, Policy
+from bridge.policy.schema import BUILT_IN_RUNTIMES, Policy, Runtime
 from heyaira.cli.client import Client
 from workflow.protocol.contract import DEFAULT
 from workflow.protocol.errors import BadInput
@@ -24,6 +24,7 @@ class Agent:
     @classmethod
     def chosen(cls, named: str | None, command: str | None) -> Self | None:
         if command:
+            parse(Runtime, {"command": command})
             return cls(runtime_for(command), command=command)
         if not named:
             return None

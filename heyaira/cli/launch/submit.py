@@ -15,6 +15,7 @@ from heyaira.cli.launch.crew import Crew, require_known
 from heyaira.cli.launch.last_run import remember
 from heyaira.cli.launch.options import LaunchOptions
 from heyaira.cli.launch.place import Place
+from heyaira.cli.options import require_text
 from heyaira.cli.output import Json, one_line, styled, tell
 from heyaira.cli.repository import Repository
 from workflow.protocol.contract import DEFAULT
@@ -103,7 +104,8 @@ class Submission:
         copy = [repository.from_root(path) for path in options.copy]
         if any("=" in name for name in options.env):
             raise BadInput("--env takes a variable's name alone. Its value comes from this shell.")
-        parse(Settings, {"copy": copy, "env": options.env})
+        require_text(str(repository.root), "The repository's path")
+        parse(Settings, {"copy": copy, "env": options.env, "setup": options.setup})
         if missing := [path for path in copy if not (repository.root / path).exists()]:
             raise BadInput(f"--copy: {repository.root / missing[0]} does not exist.", field="copy")
         if not self._place.home.node.exists():  # No server has run here yet: it has no profile and no task.
