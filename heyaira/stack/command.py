@@ -34,7 +34,7 @@ class Command:
         )
 
     def run(self, purpose: str, stdin: str = "") -> str:
-        result = subprocess.run(
+        result: subprocess.CompletedProcess[str] = subprocess.run(
             self.argv, input=stdin, capture_output=True, text=True, errors="replace", **self._setting()
         )
         if result.returncode:

@@ -8,6 +8,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from bridge import programs
 from heyaira.home import Home
 from heyaira.stack.command import PYTHON, Command
 from heyaira.stack.errors import StackError
@@ -109,7 +110,8 @@ def _start_supervisor(home: Home, listener: int) -> None:
         file.unlink()
     argv = [*PYTHON, "heyaira.stack.supervisor", str(home.path), str(listener)]
     with home.log(SUPERVISOR).open("wb") as log:
-        command = Command(argv, home.stack, dict(os.environ), inherits=(listener,))
+        env = os.environ | {"HEYAIRA_PROGRAMS": str(programs.folder())}  # It may have been a relative path.
+        command = Command(argv, home.stack, env, inherits=(listener,))
         PidFile(home, SUPERVISOR).start(command, log.fileno())
 
 

@@ -59,6 +59,9 @@ class Settings:
 
 def given_settings(public_url: str | None = None) -> dict[str, str]:
     given = {name: value for name in GIVEN if (value := os.environ.get(name))}
+    lease = given.get("HEYAIRA_LEASE_SECONDS")
+    if lease and not (lease.isdecimal() and int(lease)):
+        raise StackError(f"HEYAIRA_LEASE_SECONDS must be a whole number of seconds, not '{lease}'.")
     if key_file := given.get("HEYAIRA_SIGNING_KEY_FILE"):
         given["HEYAIRA_SIGNING_KEY_FILE"] = str(Path(key_file).absolute())
     return given | ({"HEYAIRA_PUBLIC_URL": public_url} if public_url else {})
