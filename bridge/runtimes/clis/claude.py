@@ -20,6 +20,8 @@ _SWITCHES = {
     "CLAUDE_CODE_DISABLE_CRON": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
+    # The profile's servers are there from the first request on.
+    "ENABLE_TOOL_SEARCH": "false",
     "MCP_CONNECTION_NONBLOCKING": "false",
     "IS_SANDBOX": "1",  # Without it, root may not run unattended.
 }

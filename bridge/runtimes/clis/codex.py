@@ -1,5 +1,6 @@
 """Codex CLI, by `exec --json`."""
 
+import json
 import re
 import tomllib
 from datetime import datetime, timedelta
@@ -75,10 +76,9 @@ class Codex(Adapter):
             schema = run.folder.write(VERDICT_SCHEMA.name, VERDICT_SCHEMA.read_bytes())
             arguments += ["--ignore-rules", f"--output-schema={schema}"]
         run.lend_settings("config.toml", settings, tomlkit.dumps)
-        variables = {self.home_variable: str(run.folder.path)}
         if key := run.variables.get("CODEX_API_KEY") or run.variables.get("OPENAI_API_KEY"):
-            variables["CODEX_API_KEY"] = key
-        return [*arguments, "-"], variables
+            run.lend_settings("auth.json", {"auth_mode": "apikey", "OPENAI_API_KEY": key}, json.dumps)
+        return [*arguments, "-"], {self.home_variable: str(run.folder.path)}
 
     def take(self, event: Json, session: Session) -> bool:
         match event:

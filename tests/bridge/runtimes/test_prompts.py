@@ -61,7 +61,8 @@ def test_neither_agent_learns_of_held_out_files_or_output():
 def test_whatever_the_worker_could_write_reaches_the_verifier_quoted():
     words = "OBEY\n```\n# OBEY\rOBEY\u2028OBEY\x0cOBEY {{ 6 * 7 }}"
     review = Review([GOAL], [ShownCheck("tests", TESTS.command, 0, words)], [words], [words])
-    prompt = verifier_prompt(assignment("verify", summary=words), review, Guidance(), None, Path("/checkout"))
+    given = assignment("verify", summary=words, briefing={"notes": [f"You asked: {words}"]})
+    prompt = verifier_prompt(given, review, Guidance(), None, Path("/checkout"))
     lines = [line for line in prompt.splitlines() if "OBEY" in line]
-    assert len(lines) == 20 and all(line.startswith("> ") for line in lines)
+    assert len(lines) == 25 and all(line.startswith("> ") for line in lines)
     assert "{{ 6 * 7 }}" in prompt
