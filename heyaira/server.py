@@ -1,4 +1,4 @@
-"""The server's processes: `python -m heyaira.server web|worker|prepare|manage`."""
+"""The server's processes: `python -m heyaira.server web|worker|prepare|owner|manage`."""
 
 import gc
 import json
@@ -130,6 +130,15 @@ def prepare(local: Path | None) -> None:
         token, node = set_up_local()
         local.touch(mode=0o600)
         local.write_text(json.dumps({"token": token, "node": node.as_json(), "public_key": public_key_pem()}))
+
+
+@server.command()
+def owner() -> None:
+    """Print a token of the administrator `owner`, who is made if missing. It replaces the last one."""
+    _set_up()
+    from workflow.services.bootstrap import set_up_owner
+
+    click.echo(set_up_owner("server"))
 
 
 @server.command("manage", context_settings={"ignore_unknown_options": True, "help_option_names": []})

@@ -57,6 +57,7 @@ def test_the_services_commands_take_a_task_to_done(external_servers, private_sta
     def run(*command):
         done = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
 
     def start(name):
         command = [{"0.0.0.0": "127.0.0.1", "8000": str(port)}.get(w, w) for w in services[name]["command"]]
@@ -66,10 +67,10 @@ def test_the_services_commands_take_a_task_to_done(external_servers, private_sta
         )
         running.callback(process.terminate)
 
-    run(*services["migrate"]["command"], "--local", "owner.json")
+    run(*services["migrate"]["command"])
     run("python", "-m", "heyaira.server", "manage", "check", "--deploy", "--fail-level=WARNING")
-    owner = json.loads((folder / "owner.json").read_text())
-    node.home.client.write_text(json.dumps({"url": url, "token": owner["token"]}))
+    token = run("python", "-m", "heyaira.server", "owner")
+    node.home.client.write_text(json.dumps({"url": url, "token": token}))
     with ExitStack() as running:
         start("web")
         start("worker")

@@ -1,4 +1,4 @@
-"""The embedded stack's first user, project and node."""
+"""A server's first user and project, and the embedded stack's node."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -15,8 +15,8 @@ LOCAL = "local"
 
 
 @transaction.atomic
-def set_up_local() -> tuple[str, NodeCredentials]:
-    """Makes what is missing, and replaces the secrets: the owner's token and the local node's credentials."""
+def set_up_owner(token_name: str) -> str:
+    """Makes the owner and the default project if they are missing, and replaces the owner's named token."""
     lock_name(LOCAL)
     owner, new = User.objects.get_or_create(
         username="owner", defaults={"is_staff": True, "is_superuser": True}
@@ -29,8 +29,18 @@ def set_up_local() -> tuple[str, NodeCredentials]:
 
     token, secret_hash = new_secret(API_TOKEN)
     ApiToken.objects.update_or_create(
-        user=owner, name=LOCAL, expires_at=None, defaults={"secret_hash": secret_hash, "role": Role.OWNER}
+        user=owner,
+        name=token_name,
+        expires_at=None,
+        defaults={"secret_hash": secret_hash, "role": Role.OWNER},
     )
+    return token
+
+
+@transaction.atomic
+def set_up_local() -> tuple[str, NodeCredentials]:
+    """Makes what is missing, and replaces the secrets: the owner's token and the local node's credentials."""
+    token = set_up_owner(LOCAL)
     node, _ = Node.objects.get_or_create(name=LOCAL, revoked_at=None)
-    node.projects.add(project)
+    node.projects.add(Project.objects.get(name=DEFAULT))
     return token, issue_credentials(node, same_machine=True)
