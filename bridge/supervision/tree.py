@@ -37,7 +37,7 @@ def _owner_bits(owner: Path) -> int:
 
 
 def new_mark(owner: Path) -> int:
-    return _owner_bits(owner) << _RUN_BITS | next(_runs) % 2**_RUN_BITS
+    return _owner_bits(owner) << _RUN_BITS | next(_runs) % (1 << _RUN_BITS)
 
 
 def put_mark(pid: int, mark: int) -> None:
