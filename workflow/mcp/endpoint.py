@@ -5,6 +5,7 @@ from importlib import import_module
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from workflow.api.errors import error_response
@@ -31,6 +32,9 @@ class McpEndpoint:
             refusal = error_response(error)
             refusal.headers["WWW-Authenticate"] = challenge(host)
             await refusal(scope, receive, send)
+            return
+        if request.method != "POST":  # Stateless: there is no stream to open and no session to end.
+            await Response(status_code=405, headers={"Allow": "POST"})(scope, receive, send)
             return
         self._serving = self._serving or asyncio.create_task(self._serve())
         await self._ready.wait()
