@@ -76,6 +76,9 @@ def _response(status: int, schema: Json, media_type: str = "application/json") -
 
 def _stream(errors: Json) -> Json:
     number = {"type": "integer", "minimum": 0}
+    entry = {"$ref": _REF.format(model="HistoryView")}
+    data = {"type": "string", "contentMediaType": "application/json", "contentSchema": entry}
+    event = {"type": "object", "properties": {"id": {"type": "string"}, "data": data}}
     return {
         "operationId": "task_stream",
         "description": "The task's history as server-sent events, with sequences as ids. Ends at rest.",
@@ -83,5 +86,5 @@ def _stream(errors: Json) -> Json:
             _parameter("task_id", "path", number, True),
             _parameter("Last-Event-ID", "header", number, False),
         ],
-        "responses": {"200": _response(200, {"type": "string"}, "text/event-stream")} | errors,
+        "responses": {"200": _response(200, event, "text/event-stream")} | errors,
     }
