@@ -124,6 +124,12 @@ def load_membership(home: BridgeHome) -> Membership:
 
 
 def enroll(home: BridgeHome, url: str, enrolment: Enrolment) -> Membership:
+    try:
+        address = urllib3.util.parse_url(url)
+    except urllib3.exceptions.LocationParseError:
+        address = None
+    if not (address and address.scheme in ("http", "https") and address.host):
+        raise BadInput(f"'{url}' is no server's address, such as https://heyaira.example.com.", field="url")
     home.create()
     link = Link(url)
     membership = Membership(url=link.url, **dict(link.call("enroll", enrolment, NodeCredentials)))

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from workflow.protocol import limits
 from workflow.protocol.contract import DEFAULT
@@ -29,9 +29,15 @@ def _not_an_option(text: str) -> str:
     return text
 
 
+def _variable_name(text: str) -> str:
+    if not (text.isascii() and text.isidentifier()):
+        raise ValueError("must be a variable's name alone, such as DATABASE_URL")
+    return text
+
+
 LocalPath = Annotated[Path, AfterValidator(_absolute)]
 Remote = Annotated[Glob, AfterValidator(_not_an_option)]
-Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Variable = Annotated[str, AfterValidator(_variable_name)]
 
 
 class Settings(Input):

@@ -11,18 +11,6 @@ def _start_agents_again() -> None:
     Attempt.recover = lambda attempt: None if attempt.outbox.ended else attempt.run([])
 
 
-def _drop_interrupted_work() -> None:
-    from bridge.attempts.attempt import Attempt
-
-    recover = Attempt.recover
-
-    def forgetful(attempt: Attempt) -> None:
-        attempt.outbox.began = None
-        recover(attempt)
-
-    Attempt.recover = forgetful
-
-
 def _ignore_exit_codes() -> None:
     from bridge.sandbox.confinement import Confinement
 
@@ -41,7 +29,6 @@ def _leave_processes() -> None:
 
 GUARDS = {
     "no-rerun": _start_agents_again,
-    "kept-work": _drop_interrupted_work,
     "exit-code": _ignore_exit_codes,
     "tree-end": _leave_processes,
 }

@@ -3,14 +3,13 @@
 import signal
 from contextlib import contextmanager
 
-import psutil
 import psycopg
 import pytest
 
 from heyaira.stack.launch import Launch, Settings
 from tests.harness.agents import FIXES, by_attempt, then, writes
 from tests.harness.waiting import until
-from tests.settlement.test_endings import HALF, kept
+from tests.settlement.traces import HALF, agents_at, kept
 
 
 @contextmanager
@@ -30,12 +29,6 @@ def database(stack, **options):
 
 def has_ended_on_the_node(stack, attempt):
     return b'"kind":"ended"' in (stack.home.bridge / f"outbox/{attempt.id}.jsonl").read_bytes()
-
-
-def agents_at(gate):
-    port = f"/dev/tcp/127.0.0.1/{gate.server_address[1]}"
-    processes = psutil.process_iter(["cmdline"])
-    return [each for each in processes if any(port in word for word in each.info["cmdline"] or ())]
 
 
 def test_a_cancel_while_settling_wins(fragile, gate):

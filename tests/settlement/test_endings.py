@@ -1,17 +1,18 @@
 """What the node keeps and reports for each way that an attempt ends. Synthetic agents."""
 
 import subprocess
+from types import SimpleNamespace
 
 from bridge.home import BridgeHome
 from bridge.local import publish_policy
+from bridge.policy.file import edit_policy
+from tests.agent_clis import log_in
+from tests.bridge.runtimes.recordings import lines_of
 from tests.harness.agents import FIXES, WRONG, by_attempt, reports, then, writes
 from tests.harness.waiting import until
+from tests.settlement.traces import HALF, agents_at, kept
 
-HALF = writes("half.txt", "half\n")
-
-
-def kept(task, attempt=0):
-    return until(lambda: task.refresh().attempts[attempt].commit, "the kept work")
+SLOW_TO_STOP = "trap 'sleep 1; echo last > last.txt; exit' TERM; {} & wait"
 
 
 def test_an_agent_that_writes_nothing_blocks_whatever_setup_left(stack):
@@ -25,6 +26,30 @@ def test_words_about_a_rate_limit_are_no_refusal(stack):
     assert task.repository.read(kept(task), "half.txt") == "half"
 
 
+def test_a_quota_refusal_spends_no_attempt_and_work_before_one_is_rescued(fragile, monkeypatch):
+    """The program replays what Claude Code printed when a scripted model refused it."""
+    stream = "".join(f"{line}\n" for channel, line in lines_of("claude-quota") if channel == "out")
+    program = fragile.folder / "replay/claude"
+    program.parent.mkdir()
+    program.write_text(f"#!/bin/sh\ngrep -q 'Get on with it' && {FIXES}\ncat <<'END'\n{stream}END\nexit 1\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("HOME", fragile.env["HOME"])  # The handover carries this process's variables.
+    log_in("claude", fragile.folder / "user", SimpleNamespace(url="http://127.0.0.1:9"))
+    edit_policy(BridgeHome(fragile.home.path), {("runtimes", "claude"): {"program": str(program)}})
+    options = {"policy": {"runtimes": ["claude"]}, "dispatch": {"worker": "claude"}}
+    task = fragile.run(limits={"max_work_attempts": 1}, **options).wait()
+    assert (task.reason, "2100-01-01" in task.blocker.detail) == ("quota_exhausted", True)
+    task.act("retry", note="Get on with it", now=True).wait()
+    assert (task.phase, task.attempts[1].quota_rescued) == ("done", True)
+
+
+def test_what_an_agent_left_running_is_ended(stack, gate):
+    started = "until [ -f started ]; do sleep 0.05; done"
+    left = f'setsid sh -c "touch started; {gate.command}" &\n{started}'
+    task = stack.run(agent=then(left, FIXES)).wait()
+    assert (task.phase, agents_at(gate)) == ("done", [])
+
+
 def test_a_cancelled_tasks_half_outlasts_every_clean_up(stack, gate):
     task = stack.run(agent=then(HALF, gate.command, FIXES))
     gate.reached()
@@ -36,8 +61,19 @@ def test_a_cancelled_tasks_half_outlasts_every_clean_up(stack, gate):
     assert task.refresh().outcomes == ["cancelled"]
 
 
+def test_a_cancelled_tasks_work_reaches_the_backup(fragile, gate):
+    repository, backup = fragile.repository(), fragile.repository()
+    table = {"path": str(repository.path), "backup": str(backup.path)}
+    edit_policy(BridgeHome(fragile.home.path), {("workspaces", "backed-up"): table})
+    task = fragile.run(agent=then(HALF, SLOW_TO_STOP.format(gate.command)), repository=repository)
+    gate.reached()
+    task.act("cancel")
+    ref = f"refs/heyaira/{task.id}/work/{task.attempts[0].id}"
+    assert backup.read(until(lambda: backup.git("for-each-ref", "--format=%(objectname)", ref)), "last.txt")
+
+
 def test_a_revision_starts_from_the_work_of_the_attempt_that_it_stopped(stack, gate):
-    slow_to_stop = f"trap 'sleep 1; echo last > last.txt; exit' TERM; {gate.command} & wait"
+    slow_to_stop = SLOW_TO_STOP.format(gate.command)
     task = stack.run(agent=by_attempt(then(HALF, slow_to_stop), then("test -f last.txt", FIXES)))
     gate.reached()
     task.act("revise", goal="Make add.sh add, please.")

@@ -13,9 +13,8 @@ def test_every_kind_of_fault_leaves_nothing_for_the_checker(fragile):
 
 
 def test_the_checker_catches_guards_that_were_taken_out(fragile):
-    without = [guard for guard in GUARDS if guard != "kept-work"]
     stories = stories_for(3, seed=2, scripts=["wrong", "litter", "litter"])
-    figures = FaultRun(fragile, seed=2, without=without).run(
+    figures = FaultRun(fragile, seed=2, without=list(GUARDS)).run(
         stories, ["bridge under an agent"], tasks_per_fault=4
     )
     found = {measure for measure, findings in figures.findings.items() if findings}

@@ -9,7 +9,7 @@ import pytest
 
 from tests.harness.agents import FIXES, by_attempt, then
 from tests.harness.nodes import Node
-from tests.settlement.test_endings import HALF, kept
+from tests.settlement.traces import HALF, kept
 
 # A file system of 48 MiB for the Bridge's state, seen by that Bridge alone.
 ON_A_SMALL_DISK = [

@@ -42,8 +42,6 @@ def enroll(url: str, code: str, replace: bool) -> None:
     from workflow.protocol.schema import parse
 
     home = _home()
-    if not url.startswith(("http://", "https://")):
-        raise BadInput(f"'{url}' is no server address. It starts with https:// or http://.", field="url")
     if home.credentials_file.exists() and not replace:
         raise Conflict(f"{home.root} is a node already. Set another HEYAIRA_HOME, or pass --replace.")
     membership = link.enroll(home, url, parse(Enrolment, {"code": code.strip()}))
