@@ -36,7 +36,7 @@ class Errands:
     ) -> None:
         self._home, self._link, self._trash, self._changed = home, link, trash, changed
         self._slots = slots
-        self._lanes = {kind: ThreadPoolExecutor(size, kind) for kind, size in _AT_ONCE.items()}
+        self._lanes: dict[tuple[str, str], ThreadPoolExecutor] = {}
         self._in_hand: set[UUID] = set()
         self._wanted = threading.Event()
         self._stop = Stop()
@@ -63,13 +63,21 @@ class Errands:
                 for job in self._link.insist("jobs", "{}", OwedJobs).jobs:
                     if job.id not in known:
                         self._in_hand.add(job.id)
-                        self._lanes[job.spec.kind].submit(self._perform, job)
+                        self._lane_of(job).submit(self._perform, job)
                 self._changed()
 
     def close(self, failure: Failure) -> None:
         self._stop.request(failure)
-        for lane in self._lanes.values():
+        for lane in list(self._lanes.values()):
             lane.shutdown(cancel_futures=True)
+
+    def _lane_of(self, job: Job) -> ThreadPoolExecutor:
+        """Each workspace has its own, so that one whose remote hangs holds up no other."""
+        spec = job.spec
+        key = spec.kind, spec.contract.workspace if spec.kind == "merge" else spec.workspace
+        if key not in self._lanes:
+            self._lanes[key] = ThreadPoolExecutor(_AT_ONCE[spec.kind], spec.kind)
+        return self._lanes[key]
 
     def _perform(self, job: Job) -> None:
         if isinstance(job.spec, Announce):  # A cancelled task rests before its work is there to back up.

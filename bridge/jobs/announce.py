@@ -27,6 +27,8 @@ def announce(spec: Announce, task: int, home: BridgeHome, stop: Stop) -> Announc
         steps.append(lambda: push_result(repository().objects, push, task, branch, candidate))
     if backup:
         steps.append(lambda: back_up(repository().objects, backup, task))
+    if workspace.url:
+        steps.append(lambda: repository().source.tidy())
     failures = []
     for step in steps:
         try:

@@ -57,7 +57,7 @@ def _merge_once(spec: Merge, repository: Repository, target: Target, bench: Benc
         else objects.merge(tip, spec.commit, spec.contract.base)
     )
     if merged.conflicts:
-        detail = f"The work conflicts with {target.name} in {listed(merged.conflicts)}. Nothing was merged."
+        detail = f"The work conflicts with {target.name} in {listed(merged.conflicts)}."
         raise Blocked(Reason.DEPENDENCY_CONFLICT, detail)
     commit = delivery_commit(objects, merged.tree, tip, spec.commit, spec.message, squash=spec.squash)
     if merged.tree != objects.tree_of(spec.commit):
@@ -66,7 +66,7 @@ def _merge_once(spec: Merge, repository: Repository, target: Target, bench: Benc
         finally:
             bench.discard_checkouts()
         if failures:
-            detail = f"{target.name} has moved, and the merged tree does not pass. Nothing was merged.\n"
+            detail = f"{target.name} has moved, and the merged tree does not pass.\n"
             raise Blocked(Reason.MISSING_EVIDENCE, detail + "\n".join(failures))
     bench.stop.raise_if_requested()
     return commit if target.advance(tip, commit) else None

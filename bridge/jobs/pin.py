@@ -17,8 +17,10 @@ from workflow.protocol.reasons import Reason
 def pin(spec: Pin, task: int, home: BridgeHome) -> Pinned:
     grant = grant_pin(home, spec, task)
     repository = repository_of(home, grant.name, grant.workspace)
-    repository.source.refresh()
-    base = repository.source.resolve(spec.base)
+    known = spec.base if spec.base and repository.kept.is_pinned(spec.base) else None
+    if not known or spec.held_out:
+        repository.source.refresh()
+    base = known or repository.source.resolve(spec.base)
     for parent in spec.parents:
         _fetch_if_missing(repository, grant.workspace, parent)
         base = _with_parent(repository, base, parent)

@@ -12,9 +12,8 @@ from pathlib import Path
 from bridge.errors import Blocked
 from bridge.repository import lfs
 from bridge.repository.copied import CopiedFiles
-from bridge.repository.debris import allow, clear_debris
+from bridge.repository.debris import allow, clear_debris, make_folder
 from bridge.repository.history import Histories
-from bridge.repository.ignores import ignored_at
 from bridge.repository.objects import Objects
 from bridge.repository.program import Git, failing_as, terminated
 from bridge.repository.source import content
@@ -35,11 +34,10 @@ def control_git(objects: Objects, tree: Path, control: Path, base: str) -> Git:
     The index tells a change by a file's ctime, which no program can set back, and by its content
     while that time is too recent to tell.
     """
-    git = objects.bound_to(control).using(GIT_WORK_TREE=tree)
-    settings = {"core.fsyncMethod": "batch", "core.safecrlf": "false", "checkout.workers": "0"}
+    settings = {"core.safecrlf": "false", "checkout.workers": "0"}
     if lfs.ATTRIBUTE in objects.conversions(base):
         settings |= lfs.settings(objects.source, control)
-    return Git(tree, git.environment, {**git.settings, **settings})
+    return objects.bound_to(control).at(tree).configured(settings)
 
 
 @dataclass
@@ -89,9 +87,7 @@ class Checkout:
             self.git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=terminated(changed))
         for path, inner in self.submodules.items():
             for folder in (*reversed(Path(path).parents), Path(path)):
-                if not self.has_folder(str(folder)):
-                    (self.path / folder).unlink(missing_ok=True)
-                    (self.path / folder).mkdir()
+                make_folder(self.path / folder)
             changed += [f"{path}/{name}" for name in inner.restore()]
         return changed
 
@@ -139,9 +135,6 @@ class Checkout:
             path: letter for path, letter in letters.items() if letter != "M" or not self._as_stored(path)
         }
 
-    def ignored_at(self, commit: str, paths: Collection[str]) -> set[str]:
-        return ignored_at(self.objects, commit, paths, self.control)
-
     def shield_submodules(self, paths: Iterable[str]) -> None:
         """Keep Git from opening their .git."""
         self.git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=terminated(paths))
@@ -149,9 +142,9 @@ class Checkout:
     def has_folder(self, path: str) -> bool:
         return os.path.realpath(self.path / path) == str(self.path / path) and (self.path / path).is_dir()
 
-    def is_empty(self) -> bool:
-        allow(self.path, stat.S_IRWXU)
-        return not any(self.path.iterdir())
+    def is_empty(self, folder: str) -> bool:
+        allow(self.path / folder, stat.S_IRWXU)
+        return not any((self.path / folder).iterdir())
 
     def make_safe_to_read(self) -> None:
         clear_debris(self.path, only=self._tracked_folders)
@@ -170,7 +163,7 @@ class Checkout:
         ):
             return False
         mode = "100755" if file.stat().st_mode & stat.S_IXUSR else "100644"
-        return entry == (mode, self.git.text("hash-object", "--no-filters", "--", file))
+        return entry == (mode, self.objects.blob_id(file))
 
     @cached_property
     def _tracked_folders(self) -> set[str]:

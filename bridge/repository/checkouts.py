@@ -46,7 +46,11 @@ class Checkouts:
         self._trash.take(folder)
         try:
             large = len(self._objects.files(base)) >= limits.SPARE_FROM_FILES
-            held = self._spares.take(folder, base, self._objects.conversions(base)) if large else None
+            conversions = self._objects.conversions(base)
+            # A checkout of the base itself begins a task. One of another commit may be all that is wanted.
+            held = (
+                self._spares.take(folder, base, conversions, more_to_come=commit == base) if large else None
+            )
             checkout = self._fill(folder / TREE, folder / CONTROL, commit, base, held)
         except BaseException:
             self._trash.take(folder)
@@ -110,8 +114,10 @@ class Checkouts:
         git = control_git(self._objects, tree, control, base)
         if lfs.ATTRIBUTE in conversions:
             self._download(base)
-        if held != commit:
+        if held is None:
             git.run("read-tree", "--reset", "-u", commit)
+        elif held != commit:
+            git.run("read-tree", "-m", "-u", held, commit)
 
     def _write_spare(self, folder: Path, commit: str) -> None:
         self._write(folder / TREE, folder / CONTROL, commit, commit)

@@ -43,8 +43,8 @@ class CopiedFiles:
             str(file.relative_to(self._originals)) for file in self._originals.rglob("*") if file.is_file()
         ]
 
-    def contents(self) -> set[bytes]:
-        return {(self._originals / path).read_bytes() for path in self.paths()}
+    def originals(self) -> list[Path]:
+        return [self._originals / path for path in self.paths()]
 
     def among(self, root: Path, paths: Iterable[str], secrets: Collection[bytes]) -> set[str]:
         """Those `paths` under `root` that are a copied file, by name or identity, or hold a secret."""

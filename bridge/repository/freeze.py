@@ -1,19 +1,21 @@
 """Freezing a checkout: one look at its files, stored as a commit under the attempt's own ref."""
 
+import os
 import posixpath
-import stat
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from uuid import UUID
 
 from bridge.repository import lfs
 from bridge.repository.adoption import adopt, agents_head
 from bridge.repository.checkout import Checkout
 from bridge.repository.copied import reveals
-from bridge.repository.debris import allow, clear_debris
+from bridge.repository.ignores import ignored_at
 from bridge.repository.kept import work_ref
-from bridge.repository.objects import SUBMODULE, SYMLINK, Change, Objects
-from bridge.repository.program import failing_as, terminated
+from bridge.repository.objects import SUBMODULE, SYMLINK, Change, Entry, Objects
+from bridge.repository.program import failing_as
+from bridge.repository.staging import stage
 from workflow.protocol.events import KeptWork
 from workflow.protocol.reasons import Reason
 
@@ -31,17 +33,17 @@ def freeze(
 ) -> Frozen:
     """End the checkout's processes first. The commit is on disk in the user's repository on return."""
     objects, ref = checkout.objects, work_ref(task, attempt)
-    blobs = (
-        {entry.id for entry in objects.files(checkout.record.base).values()}
-        if checkout.copied.paths()
-        else ()
-    )
-    # A copied file that the base holds too, as .env.example perhaps, is no secret.
-    secrets = {content for content in checkout.copied.contents() if objects.blob_id(content) not in blobs}
-    freezing = _Freezing(checkout, ref, message, secrets)
+    freezing = _Freezing(checkout, ref, message, _secrets(checkout))
     commit, tree = freezing.commit(checkout)
     objects.source.set_ref(ref, commit)
     return Frozen(describe(objects, commit, checkout.record.base, result_files, tree), freezing.notes)
+
+
+def _secrets(checkout: Checkout) -> set[bytes]:
+    """A copied file that the base holds too, as .env.example perhaps, is no secret."""
+    objects, originals = checkout.objects, checkout.copied.originals()
+    public = {entry.id for entry in objects.files(checkout.record.base).values()} if originals else ()
+    return {file.read_bytes() for file in originals if objects.blob_id(file) not in public}
 
 
 @dataclass
@@ -54,19 +56,20 @@ class _Freezing:
 
     def commit(self, checkout: Checkout) -> tuple[str, str]:
         objects, start = checkout.objects, checkout.commit
-        checkout.make_safe_to_read()
-        links = self._submodule_edits(checkout)
-        clear_debris(checkout.path, aside=checkout.control)
-        self._stage(checkout, links)
+        if checkout.record.links:
+            self._stage_submodules(checkout)
+        withheld = stage(checkout, self.top.copied, self.secrets) - set(self.top.copied.paths())
+        self.notes += [
+            f"Left out {path}: it holds a file that policy copied in." for path in sorted(withheld)
+        ]
         tree = checkout.git.text("write-tree")
         if tree == objects.tree_of(start):
             return start, tree
         commit = objects.commit(tree, [start], self.message)
         head = agents_head(checkout)
         if head and head != start:
-            if not checkout.uses_lfs and adopt(
-                checkout, head, lambda *made: self._allows(checkout, commit, *made)
-            ):
+            # Large files in such commits would be in the agent's own LFS store alone.
+            if not checkout.uses_lfs and adopt(checkout, head, partial(self._allows, checkout, commit)):
                 commit = head if tree == objects.tree_of(head) else objects.commit(tree, [head], self.message)
             else:
                 self.notes.append("One commit of the agent's files replaces its own commits.")
@@ -74,57 +77,36 @@ class _Freezing:
             lfs.make_durable(objects.source, start, commit)
         return commit, tree
 
-    def _submodule_edits(self, checkout: Checkout) -> list[str]:
-        """Index lines for the submodules that are gone, or whose changed files are now committed there."""
-        edits = []
+    def _stage_submodules(self, checkout: Checkout) -> None:
+        """Changed files in a submodule become a commit in the user's copy of that submodule."""
+        checkout.make_safe_to_read()
+        links: dict[str, Entry | None] = {}
         for path in checkout.record.links:
             inner = checkout.submodules.get(path)
             if not checkout.has_folder(path):
-                edits.append(f"0 {'0' * len(checkout.commit)}\t{path}")
-            elif inner and not inner.is_empty() and (commit := self.commit(inner)[0]) != inner.commit:
+                links[path] = None
+            elif checkout.is_empty(path):
+                continue
+            elif not inner:
+                self.notes.append(f"Left out the files in {path}: that submodule is not initialised.")
+            elif (commit := self.commit(inner)[0]) != inner.commit:
                 inner.objects.source.set_ref(self.ref, commit)
-                edits.append(f"{SUBMODULE} {commit}\t{path}")
-                self.notes.append(
-                    f"Submodule {path} changed: push its commit {commit[:12]} before this work."
-                )
-        return edits
-
-    def _stage(self, checkout: Checkout, links: list[str]) -> None:
-        git, record = checkout.git, checkout.record
+                links[path] = Entry(SUBMODULE, commit)
+                self.notes.append(f"Submodule {path} changed: push its commit {commit[:12]} first.")
         if links:
-            git.run("update-index", "-z", "--index-info", stdin=terminated(links))
-            checkout.shield_submodules(
-                [edit.partition("\t")[2] for edit in links if edit.startswith(SUBMODULE)]
-            )
-        letters = checkout.status(untracked=True)
-        gone = [path for path, letter in letters.items() if letter == "D"]
-        present = letters.keys() - gone - checkout.left_by_setup()
-        if record.commit != record.base or any(posixpath.basename(path) == ".gitignore" for path in letters):
-            present -= checkout.ignored_at(record.base, [path for path in present if letters[path] == "?"])
-        for path in present:
-            allow(checkout.path / path, stat.S_IRUSR)
-        copied = self.top.copied.among(checkout.path, present, self.secrets)
-        known = {self.top.path / path for path in self.top.copied.paths()}
-        strays = sorted(path for path in copied if checkout.path / path not in known)
-        self.notes += [f"Left out {path}: it holds a file that policy copied in." for path in strays]
-        # Git refuses to store such a link, and would fail the whole freeze over it.
-        unstorable = {
-            p for p in present if p.lower().endswith(".gitmodules") and (checkout.path / p).is_symlink()
-        }
-        if gone:
-            git.run("update-index", "--force-remove", "-z", "--stdin", stdin=terminated(gone))
-        if kept := sorted(present - copied - unstorable):
-            git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=terminated(kept))
+            checkout.objects.set_entries(checkout.git, links)
+            checkout.shield_submodules(path for path, link in links.items() if link)
 
     def _allows(self, checkout: Checkout, final: str, changes: list[Change], contents: list[bytes]) -> bool:
         """Whether commits of the agent's hold only what the final one may."""
         held = checkout.objects.files(checkout.commit)
         added = {change.path for change in changes if change.new and change.path not in held}
-        copied = {self.top.path / path for path in self.top.copied.paths()}
         left_out = added - checkout.objects.files(final).keys()
+        commits = {checkout.record.base, final}
         return not (
-            any(checkout.path / path in copied or (checkout.path / path).is_file() for path in left_out)
-            or any(checkout.ignored_at(commit, left_out) for commit in {checkout.record.base, final})
+            (left_out and self.top.copied.paths())  # Any of them could be a copied file in disguise.
+            or any(os.path.lexists(checkout.path / path) for path in left_out)
+            or any(ignored_at(checkout.objects, commit, left_out, checkout.control) for commit in commits)
             or any(reveals(content, self.secrets) for content in contents)
         )
 

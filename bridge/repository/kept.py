@@ -12,6 +12,7 @@ from workflow.protocol.node import EarlierWork
 from workflow.protocol.reasons import Reason
 
 RECEIPT_FILE = "receipt.json"
+_PINNED = "refs/heyaira/pinned/"
 
 
 def work_ref(task: int, attempt: UUID) -> str:
@@ -41,9 +42,16 @@ class Kept:
 
     def pin(self, commit: str) -> None:
         """Keep a commit that a contract names, whatever the user rewrites or prunes."""
-        ref = f"refs/heyaira/pinned/{commit}"
-        if not (self._source.git_dir / ref).exists():
-            self._source.set_ref(ref, commit)
+        if not self.is_pinned(commit):
+            self._source.set_ref(_PINNED + commit, commit)
+
+    def is_pinned(self, commit: str) -> bool:
+        """Known without a process. False for a name, and for a ref that has been packed since."""
+        return (
+            commit.isalnum()
+            and len(commit) in (40, 64)
+            and (self._source.git_dir / _PINNED / commit).exists()
+        )
 
     def work(self, task: int, attempt: UUID) -> str | None:
         return self._source.commit_at(work_ref(task, attempt))
@@ -89,6 +97,7 @@ class Kept:
                 script.append(f"M 100644 inline {quoted(name)}\n".encode())
                 script.append(data(content.read_bytes() if isinstance(content, Path) else content))
         script.append(b"\nget-mark :1\ndone\n")
-        commit = self._source.git.text("fast-import", "--quiet", "--force", "--done", stdin=b"".join(script))
+        git = self._source.git.configured({"core.fsyncMethod": "batch"})
+        commit = git.text("fast-import", "--quiet", "--force", "--done", stdin=b"".join(script))
         self._source.make_durable(ref)
         return commit

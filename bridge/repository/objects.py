@@ -5,17 +5,20 @@ import os
 import posixpath
 import sys
 import tempfile
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from bridge.repository.attributes import conversions
 from bridge.repository.program import IDENTITY, NO_CONFIGURATION, Git, lay_out, terminated
 from bridge.repository.source import Source
 
 SYMLINK, SUBMODULE, FOLDER = "120000", "160000", "040000"
+T = TypeVar("T")
+_LISTED_FILES = 20_000
 
 
 class Entry(NamedTuple):
@@ -49,9 +52,9 @@ class Objects:
         self.source = source
         self._git_dir = git_dir
         self.git = self.private(git_dir, "ref: refs/heads/none", "[core]\n\tbare = true\n")
-        self.files = lru_cache(maxsize=4)(self._files)
-        """Every file, symlink and submodule of a commit, by path."""
-        self.tree_of = lru_cache(maxsize=64)(self._tree_of)
+        self._listings: dict[str, Mapping[str, Entry]] = {}
+        self._lock = threading.Lock()
+        self._trees: dict[str, str] = {}
         self.conversions = lru_cache(maxsize=16)(
             lambda commit: conversions(self.files_named(commit, ".gitattributes"))
         )
@@ -76,9 +79,16 @@ class Objects:
             GIT_DIR=git_dir, GIT_OBJECT_DIRECTORY=self.source.objects, **NO_CONFIGURATION, **IDENTITY
         )
 
-    def _files(self, commit: str) -> Mapping[str, Entry]:
-        self.source.complete(commit)
-        return dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
+    def files(self, commit: str) -> Mapping[str, Entry]:
+        """Every file, symlink and submodule of a commit, by path."""
+        if (files := self._listings.get(commit)) is None:
+            self.source.complete(commit)
+            files = dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
+        # Small repositories keep the commits of every slot at hand, large ones those of one task.
+        room = min(max(_LISTED_FILES // (len(files) + 1), 4), 64)
+        with self._lock:
+            _remember(self._listings, commit, files, room)
+        return files
 
     def entry(self, commit: str, path: str) -> Entry | None:
         """The file or folder at `path`; "." is the whole tree."""
@@ -105,11 +115,20 @@ class Objects:
         paths.sort(key=lambda path: path.count("/"))
         return dict(zip(paths, self.blobs([files[path].id for path in paths]), strict=True))
 
-    def blob_id(self, content: bytes) -> str:
-        return hashlib.new(self.source.object_format, b"blob %d\0%b" % (len(content), content)).hexdigest()
+    def blob_id(self, file: Path) -> str:
+        """The id that the file's bytes have in Git, unconverted."""
+        header = hashlib.new(self.source.object_format, b"blob %d\0" % file.stat().st_size)
+        with file.open("rb") as stream:
+            return hashlib.file_digest(stream, lambda: header).hexdigest()
 
-    def _tree_of(self, commit: str) -> str:
-        return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+    def tree_of(self, commit: str) -> str:
+        tree = self._trees.get(commit) or self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+        self._note_tree(commit, tree)
+        return tree
+
+    def _note_tree(self, commit: str, tree: str) -> None:
+        with self._lock:
+            _remember(self._trees, commit, tree, room=256)
 
     def has(self, commit: str) -> bool:
         return self.git.attempt("cat-file", "-e", f"{commit}^{{commit}}").returncode == 0
@@ -124,7 +143,9 @@ class Objects:
         return self.merge_base(commit, ancestor) == ancestor
 
     def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
-        return commit_tree(self.git, tree, parents, message)
+        commit = commit_tree(self.git, tree, parents, message)
+        self._note_tree(commit, tree)
+        return commit
 
     def merge(self, ours: str, theirs: str, since: str | None = None) -> MergedTree:
         """With `since`, just what `theirs` changed after it is merged, however the histories relate."""
@@ -132,19 +153,24 @@ class Objects:
             for commit in filter(None, (ours, theirs, since or self.merge_base(ours, theirs))):
                 self.source.complete(commit)
         if since:
-            ours = self.commit(f"{ours}^{{tree}}", [since], "ours")
+            ours = self.commit(self.tree_of(ours), [since], "ours")
         arguments = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
         tree, *conflicts = self.git.records(*arguments, accept=(0, 1))
         return MergedTree(tree, conflicts)
 
+    def set_entries(self, git: Git, entries: Mapping[str, Entry | None]) -> None:
+        """In `git`'s index. None removes a path."""
+        nothing = "00" * hashlib.new(self.source.object_format).digest_size
+        removals = [f"0 {nothing}\t{path}" for path, entry in entries.items() if not entry]
+        additions = [f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items() if entry]
+        git.run("update-index", "-z", "--index-info", stdin=terminated(removals + additions))
+
     def edited(self, commit: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree of `commit` with these paths set, or removed where None."""
-        removals = [f"0 {'0' * len(commit)}\t{path}" for path, entry in entries.items() if not entry]
-        additions = [f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items() if entry]
         with tempfile.TemporaryDirectory(dir=self._git_dir) as folder:
             git = self.git.using(GIT_INDEX_FILE=Path(folder, "index"))
             git.run("read-tree", commit)
-            git.run("update-index", "-z", "--index-info", stdin=terminated(removals + additions))
+            self.set_entries(git, entries)
             return git.text("write-tree", "--missing-ok")
 
     def overlay(
@@ -181,7 +207,14 @@ def changes_in(raw: list[str]) -> list[Change]:
     return changes
 
 
+def _remember(recent: dict[str, T], key: str, value: T, room: int) -> None:
+    recent.pop(key, None)
+    recent[key] = value
+    for oldest in list(recent)[:-room]:
+        del recent[oldest]
+
+
 def _listed(record: str) -> tuple[str, Entry]:
     header, path = record.split("\t", 1)
     mode, _, name = header.split()
-    return path, Entry(mode, name)
+    return path, Entry(sys.intern(mode), name)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from bridge.errors import Blocked
 from workflow.protocol import limits
 from workflow.protocol.reasons import Reason
 
+OLDEST_GIT = (2, 38)  # For `git merge-tree --write-tree`.
 NAME, EMAIL = "HeyAira", "bridge@heyaira.invalid"
 IDENTITY = {
     "GIT_AUTHOR_NAME": NAME,
@@ -31,6 +33,8 @@ _ALWAYS = {
     "core.fsmonitor": "false",
     "core.fsync": "committed,reference",
     "core.filesRefLockTimeout": "10000",
+    "http.lowSpeedLimit": "1",
+    "http.lowSpeedTime": str(limits.SETTLEMENT_SECONDS),
     "gc.auto": "0",
     "maintenance.auto": "false",
 }
@@ -53,16 +57,25 @@ def failing_as(reason: Reason, step: str) -> Iterator[None]:
         raise Blocked(Reason.DISK_FULL if full else reason, f"Could not {step}: {error}") from error
 
 
+def installed_git() -> tuple[str, str]:
+    """Its path and version."""
+    if not (found := shutil.which("git")):
+        raise Blocked(Reason.MISSING_TOOL, "Git is not on PATH.")
+    said = subprocess.run([found, "--version"], capture_output=True, text=True, check=False).stdout.strip()
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
+        raise Blocked(Reason.MISSING_TOOL, f"{said or 'This Git'} is too old.")
+    return found, said.removeprefix("git version ")
+
+
 @cache
 def _program() -> str:
-    if found := shutil.which("git"):
-        return found
-    raise Blocked(Reason.MISSING_TOOL, "git is not on the Bridge's PATH.")
+    return installed_git()[0]
 
 
 def inherited_environment() -> dict[str, str]:
     kept = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
-    return kept | {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
+    silent = {"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+    return kept | silent | {"LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
 
 
 @dataclass(frozen=True)
@@ -75,6 +88,9 @@ class Git:
 
     def using(self, **variables: str | Path) -> "Git":
         return replace(self, environment={**self.environment, **{k: str(v) for k, v in variables.items()}})
+
+    def at(self, work_tree: Path) -> "Git":
+        return replace(self.using(GIT_WORK_TREE=work_tree), folder=work_tree)
 
     def configured(self, settings: Mapping[str, str]) -> "Git":
         return replace(self, settings={**self.settings, **settings})

@@ -12,6 +12,7 @@ from bridge.repository.program import Git, GitFailed, complaint, sync
 from workflow.protocol.reasons import Reason
 from workflow.protocol.schema import digest_of_bytes
 
+_NEVER_WORK = b"__pycache__/\n.DS_Store"
 _JUST_FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
 
 
@@ -70,6 +71,11 @@ class Source:
             with self._fetching:
                 refspecs = ("+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*")
                 self.git.run("fetch", *_JUST_FETCH, "--prune", "origin", *refspecs)
+
+    def tidy(self) -> None:
+        """Nobody else packs the copy of a `url` workspace. The user's own repository is theirs to pack."""
+        if self.url:
+            self.git.configured({"gc.auto": "6700", "gc.autoDetach": "false"}).run("gc", "--auto", "--quiet")
 
     def fetch(self, remote: str, commit: str) -> None:
         """Get a commit if that remote has it."""
@@ -167,7 +173,7 @@ class Source:
         """What the user ignores without saying so in the repository."""
         usual = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
         personal = self.path / Path(self.config.get("core.excludesfile") or usual).expanduser()
-        return content(personal) + b"\n" + content(self.git_dir / "info/exclude") + b"\n"
+        return b"\n".join([_NEVER_WORK, content(personal), content(self.git_dir / "info/exclude"), b""])
 
     def shallow(self) -> bytes:
         return content(self.git_dir / "shallow")

@@ -37,11 +37,11 @@ class Spares:
         self._lock = threading.Lock()
         self._spares: deque[_Spare] = deque()
 
-    def take(self, folder: Path, base: str, conversions: str) -> str | None:
-        """Move a spare to `folder` and return its commit, or None if there is none. Others are started."""
+    def take(self, folder: Path, base: str, conversions: str, *, more_to_come: bool) -> str | None:
+        """Move a spare to `folder` and return its commit, or None if there is none."""
         with self._lock:
             spare = self._spares.popleft() if self._spares else None
-            while len(self._spares) < limits.SPARE_CHECKOUTS:
+            while (spare or more_to_come) and len(self._spares) < limits.SPARE_CHECKOUTS:
                 self._spares.append(_Spare(self._folder / uuid4().hex, base, conversions))
                 threading.Thread(
                     target=self._prepare, args=[self._spares[-1]], name="spare", daemon=True

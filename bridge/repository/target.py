@@ -67,7 +67,7 @@ class Target:
                 ]
                 raise _refusal(
                     f"Merging would overwrite uncommitted work in {trees[0]}: {', '.join(files) or problem}. "
-                    "Commit, stash or move it first. Nothing was merged."
+                    "Commit, stash or move it first."
                 )
             if result.returncode:
                 raise GitFailed(problem)

@@ -1,16 +1,15 @@
 """What `heyaira doctor` looks at. Each finding that is not `ok` says how to mend it."""
 
 import os
-import re
-import shutil
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from bridge.errors import Blocked
 from bridge.home import BridgeHome
 from bridge.policy.file import load_policy
 from bridge.policy.schema import BUILT_IN_RUNTIMES, Policy
+from bridge.repository.program import OLDEST_GIT, installed_git
 from bridge.runtimes import runtime_report
 from bridge.sandbox.probe import find_sandbox
 from heyaira.home import Home
@@ -19,8 +18,6 @@ from heyaira.stack.launch import Launch
 from heyaira.stack.pids import running
 from heyaira.stack.readiness import failure_of, first_missing
 from workflow.protocol.errors import HeyAiraError
-
-OLDEST_GIT = (2, 38)  # For `git merge-tree --write-tree`.
 
 
 @dataclass(frozen=True)
@@ -50,12 +47,10 @@ def examine(home: Home) -> Iterator[Finding]:
 
 def _git() -> Finding:
     remedy = f"Install Git {'.'.join(map(str, OLDEST_GIT))} or newer."
-    if not shutil.which("git"):
-        return Finding("git", "problem", "Git is not on PATH.", remedy)
-    said = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout.strip()
-    if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
-        return Finding("git", "problem", f"{said or 'This Git'} is too old.", remedy)
-    return Finding("git", "ok", said.removeprefix("git version "))
+    try:
+        return Finding("git", "ok", installed_git()[1])
+    except Blocked as error:
+        return Finding("git", "problem", error.failure.detail, remedy)
 
 
 def _stack(home: Home) -> Finding:

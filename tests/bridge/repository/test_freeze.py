@@ -109,6 +109,18 @@ def test_what_base_candidate_or_user_ignores_is_left_out(tmp_path):
     assert shop.changes(shop.work("touch later.log", start=work.commit)) == expected
 
 
+def test_a_rule_that_hides_itself_does_not_overrule_the_base(tmp_path):
+    shop = Workspace.made_in(tmp_path, {".gitignore": "*.log\n"})
+    assert not shop.work(r"mkdir d; printf '!*.log\n.gitignore' > d/.gitignore; touch d/a.log").changed
+
+
+def test_a_correction_that_ignores_its_earlier_litter_is_rid_of_it(shop):
+    first = shop.work("mkdir build __pycache__; touch build/out __pycache__/a.pyc")
+    assert shop.changes(first) == {"build/out": "added"}
+    second = shop.work(r"printf 'build\n*.sh' > .gitignore; chmod 000 .gitignore", start=first.commit)
+    assert shop.changes(second) == {".gitignore": "added"}
+
+
 @pytest.mark.parametrize(
     "leak",
     [
@@ -118,6 +130,7 @@ def test_what_base_candidate_or_user_ignores_is_left_out(tmp_path):
         "cp .env settings; git add settings; git commit -qm secret; rm settings",
         'git commit -qam "$(cat .env)"',
         "mv .env settings",
+        "sed s/DATA// .env > settings; git add settings; git commit -qm edited; rm settings",
         "mv .env settings; echo A=1 >> settings",
         "(echo '# notes'; cat .env) > notes.md",
         "echo '!.env' > .gitignore; echo A=1 >> .env",
