@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 from uuid import UUID
 
-from bridge.link import Membership, pause_after
+from bridge.link import pause_after
 from workflow.protocol import limits
 from workflow.protocol.node import Bell, queue_of
 
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def listen(
-    membership: Membership, ring: Callable[[Bell, UUID], None], reach: Callable[[bool], None]
+    url: str, node: UUID, ring: Callable[[Bell, UUID], None], reach: Callable[[bool], None]
 ) -> NoReturn:
     """Calls `reach` whenever Redis comes into or goes out of reach."""
     from kombu import Connection, Queue
@@ -26,7 +26,7 @@ def listen(
     def handle(body: Any, message: Any) -> None:
         ring(Bell(message.headers["task"]), UUID(body[0][0]))
 
-    queue = Queue(queue_of(membership.node_id), no_declare=True)
+    queue = Queue(queue_of(node), no_declare=True)
     options = {
         "ack_emulation": False,
         "polling_interval": limits.HEARTBEAT_SECONDS,  # How long one BRPOP blocks; a message ends it at once.
@@ -36,7 +36,7 @@ def listen(
     failures = 0
     while True:
         try:
-            with Connection(membership.broker_url, transport_options=options) as connection:
+            with Connection(url, transport_options=options) as connection:
                 connection.ensure_connection(max_retries=0)
                 with connection.Consumer([queue], callbacks=[handle], no_ack=True, accept=["json"]):
                     if failures:

@@ -87,8 +87,9 @@ class Bridge:
         expire_handovers(self._home)
         self._slots.recover()
         self._errands.recover()
-        if self._membership.broker_url:
-            spawn("doorbell", partial(doorbell.listen, self._membership, self._ring, self._pulse.bells_heard))
+        if url := self._membership.broker_url:
+            node = self._membership.node_id
+            spawn("doorbell", partial(doorbell.listen, url, node, self._ring, self._pulse.bells_heard))
         else:
             logger.info("The server offers no Redis, so work is asked for over HTTP.")
             self._pulse.bells_heard(False)

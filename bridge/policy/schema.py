@@ -53,7 +53,7 @@ class Settings(Input):
 
     @property
     def settings_digest(self) -> str:
-        return digest_of([self.setup or None, sorted(self.copy_files), sorted(self.env), self.sandbox])
+        return digest_of([self.setup or None, [*sorted(self.copy_files)], [*sorted(self.env)], self.sandbox])
 
 
 class Workspace(Settings):
