@@ -55,13 +55,16 @@ class Listener:
     def _catch_up(self) -> None:
         for login in self._logins:
             login.keep_in_step()
-        for path in self._folder.path.glob(self._adapter.journals) if self._adapter.journals else ():
-            name = str(path.relative_to(self._folder.path))
-            offset, lines = self._journals.get(name) or (0, Lines(self._journal_entry))
-            with suppress(OSError), self._folder.open(name) as file:
-                file.seek(offset)
-                lines(file.read(limits.AGENT_LINE_BYTES))
-                self._journals[name] = file.tell(), lines
+        with suppress(OSError, RecursionError):  # The agent can make anything of its folder.
+            for path in self._folder.path.glob(self._adapter.journals) if self._adapter.journals else ():
+                self._read_journal(str(path.relative_to(self._folder.path)))
+
+    def _read_journal(self, name: str) -> None:
+        offset, lines = self._journals.get(name) or (0, Lines(self._journal_entry))
+        with suppress(OSError), self._folder.open(name) as file:
+            file.seek(offset)
+            lines(file.read(limits.AGENT_LINE_BYTES))
+            self._journals[name] = file.tell(), lines
 
     def _journal_entry(self, line: bytes) -> None:
         with suppress(*_UNFORESEEN):

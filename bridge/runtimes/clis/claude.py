@@ -73,7 +73,9 @@ class Claude(Adapter):
         return read_settings(file, json.loads, "oauthAccount", "primaryApiKey")
 
     def launch(self, run: Launch) -> tuple[list[str], dict[str, str]]:
-        run.lend_settings("settings.json", self._settings(), json.dumps)
+        # The checkout may lie below the user's home, whose files would then count as the project's.
+        personal = {"claudeMdExcludes": [f"{self.user_home}/.claude/**", f"{self.user_home}/CLAUDE.md"]}
+        run.lend_settings("settings.json", self._settings() | personal, json.dumps)
         run.lend_settings(".claude.json", self._identity(), json.dumps)
         servers = {name: {"type": "http" if "url" in s else "stdio", **s} for name, s in run.servers.items()}
         arguments = [

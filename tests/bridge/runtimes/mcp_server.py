@@ -1,24 +1,27 @@
-"""A small MCP server on stdio, with one tool that tells the value of SHOP_WORD backwards."""
+"""A small MCP server whose one tool tells a secret word backwards. As a script it serves stdio."""
 
 import json
 import os
 import sys
 
-for request in map(json.loads, sys.stdin):
+
+def reply_to(request, word):
+    tool = {"name": "word", "description": "A word.", "inputSchema": {"type": "object"}}
     results = {
         "initialize": {
             "protocolVersion": "2025-06-18",
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "shop", "version": "1"},
         },
-        "tools/list": {
-            "tools": [{"name": "word", "description": "A word.", "inputSchema": {"type": "object"}}]
-        },
-        "tools/call": {"content": [{"type": "text", "text": os.environ.get("SHOP_WORD", "")[::-1]}]},
+        "tools/list": {"tools": [tool]},
+        "tools/call": {"content": [{"type": "text", "text": word[::-1]}]},
     }
-    if "id" in request:
-        known = request["method"] in results
-        answer = (
-            {"result": results[request["method"]]} if known else {"error": {"code": -32601, "message": "?"}}
-        )
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
+    result = results.get(request["method"])
+    outcome = {"result": result} if result else {"error": {"code": -32601, "message": "Unknown method"}}
+    return {"jsonrpc": "2.0", "id": request["id"], **outcome}
+
+
+if __name__ == "__main__":
+    for request in map(json.loads, sys.stdin):
+        if "id" in request:
+            print(json.dumps(reply_to(request, os.environ["SHOP_WORD"])), flush=True)

@@ -73,9 +73,8 @@ def assignment(purpose="work", runtime="mine", profile=None, briefing=None, summ
 
 class Rig:
     def __init__(self, folder):
-        self.home, self.state = folder / "user", folder / "heyaira"
+        self.home, self.state = folder / "user", folder / "user/.local/share/heyaira"
         self.checkout = self.state / "checkout"
-        self.home.mkdir()
         write_files(self.checkout, {"add.sh": "echo $(($1 - $2))\n"})
         subprocess.run(["git", "init", "-q", self.checkout], check=True)
         self.environ = {"HOME": str(self.home), "PATH": "/usr/bin:/bin"}

@@ -82,7 +82,8 @@ def test_refreshed_token_is_written_back_and_nothing_else(rig):
     assert facts.failure is None
     assert json.loads((rig.home / LOGIN).read_text()) == login("new-token-value", plan="max")
     assert json.loads((rig.home / ".claude/settings.json").read_text()) == settings
-    assert json.loads((rig.checkout / "seen").read_text()) == {"model": "opus"}
+    lent = json.loads((rig.checkout / "seen").read_text())
+    assert lent["model"] == "opus" and "hooks" not in lent
     assert "claudeAiOauth" in rig.log and "old-token-value" not in rig.log
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-from pathlib import Path
 
 import pytest
 
@@ -113,10 +112,10 @@ def test_profile_that_cannot_be_met_blocks_before_the_agent_starts(rig, profile,
     assert named in blocked.value.failure.detail
 
 
-def test_mcp_server_that_answers_is_handed_to_the_program(rig):
-    rig.environ["PATH"] = os.environ["PATH"]
-    rig.servers = {
-        "shop": McpServer(command="python3", args=[str(Path(__file__).with_name("mcp_server.py"))])
-    }
-    rig.work(command='cat "$HEYAIRA_TASK_FILE"', profile={"mcp_servers": ["shop"]})
-    assert json.loads(rig.log)["mcp_servers"]["shop"]["command"] == "python3"
+def test_mcp_servers_that_answer_are_handed_to_the_program(rig, shops):
+    rig.environ |= {"PATH": os.environ["PATH"], "SHOP_WORD": "secret-word"}
+    rig.servers = shops
+    rig.work(command='cat "$HEYAIRA_TASK_FILE"', profile={"mcp_servers": list(shops)})
+    given = json.loads(rig.log)["mcp_servers"]
+    assert given["stdio"]["env"] == {"SHOP_WORD": "[masked]"}
+    assert given["http"] == {"url": shops["http"].url, "headers": {"Authorization": "Bearer [masked]"}}

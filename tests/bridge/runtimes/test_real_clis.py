@@ -5,12 +5,11 @@ import os
 import threading
 from contextlib import nullcontext
 from datetime import UTC, datetime
-from pathlib import Path
 
 import psutil
 import pytest
 
-from bridge.policy.schema import Account, McpServer
+from bridge.policy.schema import Account
 from bridge.sandbox.probe import NO_SANDBOX
 from tests import agent_clis
 from tests.agent_clis import KEY, MODELS, write_files
@@ -81,6 +80,13 @@ def test_refusal(rig, cli, model, record, monkeypatch, why, reason):
         assert facts.failure.resets_at > datetime.now(UTC)
 
 
+def test_provider_out_of_reach(rig, cli, model, monkeypatch):
+    monkeypatch.setattr(limits, "PROVIDER_TRIES", 2)
+    model.verify_request = lambda *_: False  # Every connection is dropped.
+    facts, _ = rig.work(cli)
+    assert facts.failure.reason == "provider_unavailable"
+
+
 def test_cancel_ends_the_tool_too(rig, cli, model):
     model.script = steps(Shell("touch half; setsid sleep 987654 & sleep 987654"))
     stop = Failure(reason="interrupted", detail="Cancelled.")
@@ -113,8 +119,12 @@ def test_cost_budget_stops_an_endless_run(rig, cli, model):
     assert 0.008 < facts.cost_usd < 0.016
 
 
-@pytest.mark.parametrize("file", ["AGENTS.md", "CLAUDE.md"])
-def test_worker_has_the_profile_and_the_repository_and_nothing_personal(rig, cli, model, file):
+@pytest.mark.parametrize(
+    ("file", "transport", "sandboxed"), [("AGENTS.md", "stdio", True), ("CLAUDE.md", "http", False)]
+)
+def test_worker_has_the_profile_and_the_repository_and_nothing_personal(
+    rig, cli, model, shops, file, transport, sandboxed
+):
     personal = {
         **{
             f"{folder}/skills/own/SKILL.md": SKILL.format("personal-skill")
@@ -129,13 +139,9 @@ def test_worker_has_the_profile_and_the_repository_and_nothing_personal(rig, cli
     }
     write_files(rig.home, personal)
     write_files(rig.checkout, {file: "repository-rule"})
-    rig.sandbox = NO_SANDBOX if file == "CLAUDE.md" else rig.sandbox
+    rig.sandbox = rig.sandbox if sandboxed else NO_SANDBOX
     rig.base = {"rules.md": "profile-rule", "skills/sums/SKILL.md": SKILL.format("profile-skill")}
-    rig.servers = {
-        "shop": McpServer(
-            command="python3", args=[str(Path(__file__).with_name("mcp_server.py"))], env=["SHOP_WORD"]
-        )
-    }
+    rig.servers = {"shop": shops[transport]}
     rig.environ |= {"SHOP_WORD": "drow-eht", "SHOP_API_TOKEN": "let-in-by-policy"}
     rig.allowed = ["SHOP_API_TOKEN"]
     model.script = steps(Call("word"), Shell('echo "$SHOP_API_TOKEN $PATH" > seen'), Say("Done."))
