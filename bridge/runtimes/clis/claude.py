@@ -105,9 +105,9 @@ class Claude(Adapter):
             case {"type": "system", "subtype": "init"}:
                 session.start(event["session_id"])
             case {"type": "system", "subtype": "api_retry"}:
-                # No status means no reply at all.
-                status, wait = event["error_status"] or 503, event["retry_delay_ms"] / 1000
-                message = f"The request failed: {event['error']} (status {event['error_status'] or 'none'})."
+                status, wait = event["error_status"], event["retry_delay_ms"] / 1000
+                said = f"The provider answered with status {status}: {event['error']}."
+                message = said if status else "The provider is unavailable: no reply came."
                 session.retrying(failure_from(message, status, self._resets_at or after(wait)), wait=wait)
             case {"type": "rate_limit_event", "rate_limit_info": info}:
                 refused = info["status"] == "rejected" and info.get("resetsAt")

@@ -14,6 +14,7 @@ from bridge.runtimes.refusals import failure_from
 from bridge.runtimes.session import Session
 from workflow.protocol import limits
 from workflow.protocol.events import Failure
+from workflow.protocol.reasons import Reason
 
 _PROVIDER_SETTINGS = (
     *("model", "model_provider", "model_providers", "model_reasoning_effort", "service_tier"),
@@ -87,7 +88,11 @@ class Codex(Adapter):
             case {"type": "item.started" | "item.updated" | "item.completed", "item": item}:
                 return self._take_item(item, event["type"] == "item.completed", session)
             case {"type": "error", "message": str(message)}:
-                session.retrying(_failure(message))
+                # It gives up a refused login by itself, and a proxy may refuse its WebSocket alone.
+                if (failure := _failure(message)).reason is Reason.NOT_LOGGED_IN:
+                    session.remark(message)
+                else:
+                    session.retrying(failure)
             case {"type": "turn.failed"}:
                 session.finish(_failure(event["error"]["message"]))
             case {"type": "turn.completed", "usage": usage}:
