@@ -19,6 +19,7 @@ def create_app() -> ASGIApp:
     from workflow.api import waiting
     from workflow.api.errors import error_response
     from workflow.api.gate import Gate
+    from workflow.center import streams
     from workflow.live import in_thread, listening
     from workflow.mcp.endpoint import McpEndpoint
     from workflow.protocol.errors import HeyAiraError
@@ -33,6 +34,7 @@ def create_app() -> ASGIApp:
 
     routes = [
         *waiting.routes,
+        *streams.routes,
         Route("/mcp", McpEndpoint()),
         Route("/healthz", health),
         Mount("", WSGIMiddleware(django, workers=_DJANGO_THREADS)),  # type: ignore[arg-type]

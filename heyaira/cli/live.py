@@ -9,9 +9,10 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from heyaira.cli.output import Json, Styled, one_line, plain
+from heyaira.cli.output import Json, Styled, one_line
 from heyaira.cli.progress import Progress
 from heyaira.cli.report import duration
+from workflow.protocol.terminal import plain
 
 TAIL_LINES = 8
 TAIL_COLUMNS = 400

@@ -2,27 +2,15 @@
 
 import json
 import os
-import re
 from typing import Any
 
 import click
 
+from workflow.protocol.terminal import inert, plain
+
 Json = dict[str, Any]
 
-# Control characters apart from tab, LF and the CR of CRLF, and the marks that reorder what a person reads.
-_CONTROL = re.compile("\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-
-
-def inert(text: str) -> str:
-    """The text with each control character spelled out, so that nothing is hidden and nothing acts."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def plain(text: str) -> str:
-    """A program's output without its colours, and with each redraw of a progress bar on its own line."""
-    return inert(click.unstyle(text).replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def one_line(text: str) -> str:

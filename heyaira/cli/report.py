@@ -1,6 +1,7 @@
 """A task in words: where it stands, what passed, where the work is, and what to type next."""
 
-from heyaira.cli.output import Json, Styled, joined, one_line, plain, print_json, say, styled
+from heyaira.cli.output import Json, Styled, joined, one_line, print_json, say, styled
+from workflow.protocol.terminal import plain
 
 FEEDBACK_LINES = 12
 

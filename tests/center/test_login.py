@@ -29,7 +29,7 @@ def test_login_never_leads_to_another_site(client, user):
     assert log_in(client, "right horse", next="https://elsewhere.example/").url == "/"
 
 
-@pytest.mark.parametrize("path", ["/login"])
+@pytest.mark.parametrize("path", ["/login", "/admin/login/"])
 def test_wrong_passwords_lock_the_name_out(client, user, path):
     for _ in range(limits.LOGIN_FAILURES):
         log_in(client, "wrong", path)

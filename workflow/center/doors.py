@@ -15,6 +15,7 @@ from django.views.decorators.http import require_http_methods
 from workflow.actor import Actor
 from workflow.live import database_away
 from workflow.models import Project
+from workflow.protocol.access import Role
 from workflow.protocol.errors import HeyAiraError, NotAuthenticated
 
 View = Callable[..., HttpResponse]
@@ -65,13 +66,23 @@ def _in_words(error: HeyAiraError) -> HttpResponse:
     return HttpResponse(error.message, content_type="text/plain; charset=utf-8", status=error.status)
 
 
+def done(then: str | None = None) -> HttpResponse:
+    """An action succeeded. Without a page to go to, the present one's stream shows the result."""
+    return HttpResponse(status=204, headers={"HX-Redirect": then} if then else {})
+
+
 def filled(fields: QueryDict, *names: str) -> dict[str, Any]:
-    """Those of the named fields that are not blank, without the CRLF that browsers make of a line's end."""
+    """Those of the named fields that are not blank."""
     given = {name: fields.get(name, "") for name in names}
-    return {name: value.replace("\r\n", "\n") for name, value in given.items() if value.strip()}
+    return {name: as_typed(value) for name, value in given.items() if value.strip()}
 
 
-def chosen_project(actor: Actor, fields: QueryDict) -> Project:
-    """For pages about one project: the one in the URL, else the first."""
-    first = next((project.name for project in actor.projects), None)
-    return actor.project(fields.get("project") or first)
+def as_typed(text: str) -> str:
+    """Browsers send a line's end as CRLF, which would break a shell command."""
+    return text.replace("\r\n", "\n")
+
+
+def chosen_project(actor: Actor, fields: QueryDict, needed: Role = Role.VIEWER) -> Project:
+    """For pages about one project: the one in the URL, else the first in which the role is enough."""
+    best = min(actor.projects, key=lambda project: not actor.may(project.pk, needed), default=None)
+    return actor.project(fields.get("project") or (best.name if best else None), needed)

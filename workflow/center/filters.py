@@ -1,20 +1,35 @@
 """Template filters. They are built in, so no template has to load them."""
 
 from datetime import datetime
+from urllib.parse import urlencode
 
 from django import template
+from django.conf import settings
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
-from workflow.center import inert, states
+from workflow.center import states
+from workflow.center.prose import account, prose
+from workflow.models import Project
+from workflow.protocol.terminal import inert, plain
 
 register = template.Library()
-for _filter in (inert.prose, states.glyph, states.merge_state, states.state, states.words):
+for _filter in (
+    account,
+    prose,
+    plain,
+    states.glyph,
+    states.next_step,
+    states.merge_state,
+    states.state,
+    states.words,
+):
     register.filter(_filter.__name__, _filter)
 
 
 @register.filter
 def visible(text: object) -> str:
-    return inert.visible(str(text))
+    return inert(str(text))
 
 
 @register.filter
@@ -52,3 +67,25 @@ def counted(number: int | None) -> str:
 @register.simple_tag
 def icon(name: str) -> str:
     return format_html('<svg class="icon {0}" aria-hidden="true"><use href="#i-{0}"/></svg>', name)
+
+
+@register.simple_tag
+def csrf_cookie_name() -> str:
+    return settings.CSRF_COOKIE_NAME
+
+
+@register.filter
+def in_project(project: Project | str) -> str:
+    """The query that keeps a link in the page's project, if the page has one."""
+    return f"?{urlencode({'project': project})}" if project else ""
+
+
+@register.filter
+def at_fault(error: str) -> str:
+    """The attributes of a field that was refused."""
+    return mark_safe('aria-invalid="true" aria-describedby="refused" autofocus') if error else ""
+
+
+@register.filter
+def lines(items: list[str]) -> str:
+    return "\n".join(items)

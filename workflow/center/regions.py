@@ -37,3 +37,13 @@ def element(template: str, **context: object) -> Element:
     html = render_to_string(f"center/{template}.html", context).strip()
     key = hashlib.blake2b(html.encode(), digest_size=8).hexdigest()
     return Element(key, mark_safe(html.replace(" ", f' data-key="{key}" ', 1)))
+
+
+def changes(old: Regions, new: Regions) -> dict[str, list[tuple[str, str | None]]]:
+    """Each region that differs: its keys in order, with HTML only where the reader lacks it."""
+    had = {name: {each.key for each in elements} for name, elements in old.items()}
+    return {
+        name: [(each.key, None if each.key in had.get(name, ()) else each.html) for each in elements]
+        for name, elements in new.items()
+        if elements != old.get(name)
+    }

@@ -18,6 +18,16 @@ _MERGES = {
     "pull_request": "Pull request opened",
     "failed": "Merge failed",
 }
+# The same run again would end the same way: these need a note, more attempts or another contract.
+_NEED_THOUGHT = {
+    Reason.ATTEMPTS_EXHAUSTED,
+    Reason.NO_CHANGE,
+    Reason.MISSING_EVIDENCE,
+    Reason.BUDGET_EXCEEDED,
+    Reason.POLICY_CHANGED,
+    Reason.DEPENDENCY_UNMET,
+    Reason.DEPENDENCY_CONFLICT,
+}
 
 
 def glyph(subject: TaskRow | str | None) -> str:
@@ -29,7 +39,7 @@ def glyph(subject: TaskRow | str | None) -> str:
 
 
 def words(code: object) -> str:
-    return str(code).replace("_", " ").capitalize()
+    return "To do" if code == Status.TODO else str(code).replace("_", " ").capitalize()
 
 
 def state(task: TaskRow) -> str:
@@ -40,3 +50,15 @@ def state(task: TaskRow) -> str:
 
 def merge_state(merge: MergeView) -> str:
     return _MERGES[merge.state]
+
+
+def next_step(task: TaskRow) -> str:
+    """The word on a row's button, if it has one."""
+    if task.blocker:
+        reason = task.blocker.reason
+        return "Answer" if reason is Reason.NEEDS_INPUT else "Review" if reason in _NEED_THOUGHT else "Retry"
+    if task.phase is Phase.DONE:
+        return "Merge" if task.merge is None or task.merge.state == "failed" else ""
+    if task.phase is Phase.READY and task.at_rest:
+        return "Start"
+    return "Review" if task.phase is Phase.CHANGES_REQUESTED else ""

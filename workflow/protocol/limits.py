@@ -74,9 +74,12 @@ LOCKOUT_SECONDS = 900  # How long that lockout lasts.
 GROUP_ROWS = 25  # Tasks shown in one group of the home page.
 MARKDOWN_CHARACTERS = 16 * KIB  # Longer text is not rendered as Markdown.
 PIECE_LINES = 400  # Lines of a log or diff that a page loads at once.
+PIECE_FILES = 200  # Names of changed files that a page loads at once.
+TRANSCRIPT_LINES = 14  # Lines of live output on a task's first tab.
+ADMIN_ROWS = 500  # Rows that a list in the admin pages through.
 HIGHLIGHTED_LINE_CHARACTERS = 500  # Longer lines get no syntax colours.
 TIMELINE_STEPS = 60  # Phases shown in a task's timeline.
-INSIGHT_TASKS = 500  # Tasks that one list in Insights draws on.
+INSIGHT_TASKS = 500  # The latest tasks that Insights draws on.
 REFRESH_SECONDS = 15  # The longest that a live page goes without a fresh look.
 
 # The command line

@@ -4,8 +4,9 @@ import click
 
 from heyaira.cli.client import Client
 from heyaira.cli.options import task_argument
-from heyaira.cli.output import Json, json_option, one_line, plain, print_json, say, styled, tell
+from heyaira.cli.output import Json, json_option, one_line, print_json, say, styled, tell
 from workflow.protocol import limits
+from workflow.protocol.terminal import plain
 
 
 @click.command()

@@ -9,11 +9,12 @@ import click
 from heyaira.cli.client import Client
 from heyaira.cli.exits import Exit
 from heyaira.cli.options import FILE, task_argument
-from heyaira.cli.output import Json, json_option, one_line, plain, print_json, say, styled, tell
+from heyaira.cli.output import Json, json_option, one_line, print_json, say, styled, tell
 from heyaira.cli.report import print_criteria
 from heyaira.cli.repository import Repository, git
 from heyaira.home import Home
 from workflow.protocol.errors import BadInput
+from workflow.protocol.terminal import plain
 
 if TYPE_CHECKING:
     from workflow.protocol.receipt import Acceptance

@@ -1,6 +1,5 @@
-"""Text from users and agents, made safe to show and true to what was written."""
+"""Goals, feedback and remedies as HTML that links to nothing and loads nothing."""
 
-import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -8,28 +7,22 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from workflow.protocol import limits
+from workflow.protocol.terminal import inert, plain
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-# Controls, and the marks that reorder text so that code reads as something that it is not.
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def visible(text: str) -> str:
-    """Still to be escaped as HTML."""
-    return _UNSEEN.sub(_stand_in, text.replace("\r\n", "\n"))
-
-
-def _stand_in(match: re.Match[str]) -> str:
-    code = ord(match[0])
-    return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
-
 
 def prose(text: str) -> SafeString:
     if len(text) > limits.MARKDOWN_CHARACTERS:
-        return format_html('<p class="as-typed">{}</p>', visible(text))
-    return _marked_up(visible(text))
+        return format_html('<p class="as-typed">{}</p>', inert(text))
+    return _marked_up(inert(text))
+
+
+def account(text: str) -> SafeString:
+    """Feedback, or why something failed. Several lines mostly quote a program, whose layout matters."""
+    text = plain(text).strip()
+    return format_html('<pre class="output" tabindex="0">{}</pre>', text) if "\n" in text else prose(text)
 
 
 @lru_cache(maxsize=64)

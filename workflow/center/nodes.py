@@ -1,0 +1,49 @@
+"""The machines that run agents."""
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+
+from workflow.actor import Actor
+from workflow.center.doors import action, chosen_project, done, filled, page
+from workflow.center.regions import Regions, Source, element
+from workflow.protocol.access import OnNode, Role
+from workflow.protocol.schema import parse
+from workflow.selectors.nodes import node_views
+from workflow.services.nodes import add_node, revoke_node
+
+
+@page
+def nodes_page(request: HttpRequest, actor: Actor) -> HttpResponse:
+    project = chosen_project(actor, request.GET)
+    context = {
+        "project": project,
+        "projects": actor.projects,
+        "owns": actor.may(project.pk, Role.OWNER),
+        "live": source(actor, request.GET).render(),
+    }
+    return render(request, "center/nodes/page.html", context)
+
+
+def source(actor: Actor, query: QueryDict) -> Source:
+    project = chosen_project(actor, query)
+    owns = actor.may(project.pk, Role.OWNER)
+
+    def regions() -> Regions:
+        cards = [element("nodes/node", node=node, owns=owns) for node in node_views(project)]
+        return {"nodes": cards or [element("nodes/none")]}
+
+    return Source(["nodes", f"project:{project.pk}"], regions)
+
+
+@action
+def add(request: HttpRequest, actor: Actor) -> HttpResponse:
+    code = add_node(actor, parse(OnNode, filled(request.POST, "name", "project")))
+    url = settings.HEYAIRA_PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+    return render(request, "center/nodes/code.html", {"code": code, "url": url})
+
+
+@action
+def revoke(request: HttpRequest, actor: Actor) -> HttpResponse:
+    revoke_node(actor, parse(OnNode, filled(request.POST, "name")))
+    return done()
