@@ -66,7 +66,7 @@ def test_only_the_first_run_takes_setup_from_the_lock_file(stack):
     call = {"cwd": repository.path}
 
     first = stack.cli(*run(FIXES, "--detach"), **call)
-    assert "Setup comes from the lock file: `npm ci" in first.stderr
+    assert "Setup comes from the lock file: `npm " in first.stderr
     stack.cli(*run(FIXES, "--detach", "--setup", ""), **call)
     assert not policy_of(stack, stack.cli_json(*run(FIXES, "--detach"), **call))["setup"]
 

@@ -10,7 +10,7 @@ from heyaira.cli.exits import Exit
 from heyaira.cli.follow import exit_code_of, follow
 from heyaira.cli.launch.options import LaunchOptions, launch_options
 from heyaira.cli.launch.place import Place
-from heyaira.cli.launch.submit import Submission
+from heyaira.cli.launch.submit import submit
 from heyaira.cli.options import FILE, timeout_option
 from heyaira.cli.output import Json, json_option, one_line, print_json, say, styled, tell
 from heyaira.cli.report import headline
@@ -41,7 +41,7 @@ def plan(file: Path, wait: bool, timeout: float | None, as_json: bool, **who_and
         if any(own.get(name, value) != value for name, value in shared.items()):
             # This repository's commit and this shell's variables mean nothing in another workspace.
             task["dispatch"] = {"base": None, "handover": None, "node": None} | own
-    client, created = Submission(request, options, place).send()
+    client, created, _ = submit(request, options, place)
     if as_json:
         print_json(created)
     else:

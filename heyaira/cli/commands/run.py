@@ -8,7 +8,7 @@ from heyaira.cli.follow import follow_and_exit
 from heyaira.cli.launch.last_run import recall
 from heyaira.cli.launch.options import LaunchOptions, launch_options
 from heyaira.cli.launch.place import Place
-from heyaira.cli.launch.submit import Submission
+from heyaira.cli.launch.submit import submit
 from heyaira.cli.options import FILE, timeout_option
 from heyaira.cli.output import Json, json_option, one_line, styled, tell
 from heyaira.cli.report import print_task
@@ -76,15 +76,14 @@ def run(
     if not task["criteria"]:
         task["criteria"], remark = _usual_criteria(place, task.get("workdir", "."))
 
-    submission = Submission(task, options, place)
-    client, task = submission.send()
+    client, task, crew = submit(task, options, place)
     if remark:
         tell(one_line(remark))
     if detach:
         print_task(task, as_json=as_json)
         return
     tell("\n", styled(f"Task {task['id']}: {one_line(task['title'])}", bold=True))
-    tell(styled(submission.crew.in_words(task["profiles"]), dim=True))
+    tell(styled(crew.in_words(task["profiles"]), dim=True))
     tell(styled(f"{client.url}/tasks/{task['id']}", dim=True), "\n")
     follow_and_exit(client, task, timeout, as_json)
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Self
 
-from bridge.policy.schema import Policy
+from bridge.policy.schema import BUILT_IN_RUNTIMES, Policy
 from heyaira.cli.launch.agents import Agent, known_runtimes, only_installed
+from heyaira.cli.launch.draft import Draft
 from heyaira.cli.launch.last_run import recall
 from heyaira.cli.launch.options import LaunchOptions
 from heyaira.cli.launch.place import Place
@@ -21,19 +22,17 @@ class Crew:
     commands_alone: bool
 
     @classmethod
-    def of(
-        cls, options: LaunchOptions, place: Place, policy: Policy, *, needs_worker: bool, needs_verifier: bool
-    ) -> Self:
+    def of(cls, options: LaunchOptions, place: Place, policy: Policy, draft: Draft) -> Self:
         commands_alone = options.verifier == NO_VERIFIER
         worker = Agent.chosen(options.agent, options.agent_command)
         verifier = None if commands_alone else Agent.chosen(options.verifier, options.verifier_command)
-        if worker is None and needs_worker and place.repository:
+        if worker is None and draft.lacks_worker and place.repository:
             last = recall(place.home, place.repository.root).agent
             if place.local:
                 worker = last or only_installed(policy)
             elif last and not last.command:
                 worker = last
-        if needs_verifier and not commands_alone:
+        if worker and worker.runtime not in BUILT_IN_RUNTIMES and draft.lacks_verifier and not commands_alone:
             verifier = verifier or worker  # Left to itself, the server asks no custom program to judge.
         crew = cls(worker, verifier, commands_alone)
         for agent in crew.agents if place.local else ():
