@@ -14,7 +14,7 @@ from heyaira.stack.command import PYTHON, Command
 from heyaira.stack.errors import StackError
 from heyaira.stack.launch import Launch, Settings, given_settings
 from heyaira.stack.pids import SUPERVISOR, PidFile, end_processes, running
-from heyaira.stack.ports import LOOPBACK, free_port
+from heyaira.stack.ports import LOOPBACK, free_port, is_free
 from heyaira.stack.preparation import (
     Announce,
     prepare,
@@ -83,25 +83,29 @@ def turn(home: Home) -> Iterator[None]:
 
 
 def _start(
-    home: Home, port: int | None, given: dict[str, str], announce: Announce, *, renew: bool = False
+    home: Home, port: int | None, given: dict[str, str], announce: Announce, *, again: bool = False
 ) -> str:
     stop(home)
-    with _listen(home, port) as listener:
-        launch = Launch(home, Settings.choose(home, listener.getsockname()[1], given))
-        require_given_servers(launch)
-        for server in launch.embedded.values():
-            server.create()
-        fresh = prepare(launch, announce, force=renew)
-        launch.settings.save(home)
-        _start_supervisor(home, listener.fileno())
+    listener = _listen(home, port)
+    launch = Launch(home, Settings.choose(home, listener.getsockname()[1], given))
+    fresh = True
     try:
+        with listener:
+            require_given_servers(launch)
+            for server in launch.embedded.values():
+                server.create()
+            fresh = prepare(launch, announce, force=again)
+            launch.settings.save(home)
+            _start_supervisor(home, listener.fileno())
         await_ready(launch)
         require_owner(launch.settings.port, read_record(home.client).get("token", ""))
     except StackError:
-        if fresh:
+        stop(home)
+        # Starting over mends two things: local credentials that were revoked since they were issued,
+        # and a port that another program took after it was chosen.
+        if again or (fresh and all(is_free(server.port) for server in launch.embedded.values())):
             raise
-        # The owner's token or the local node may have been revoked. Who has the home may issue new ones.
-        return _start(home, port, given, announce, renew=True)
+        return _start(home, port, given, announce, again=True)
     return launch.settings.url
 
 

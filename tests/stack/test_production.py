@@ -43,8 +43,8 @@ def test_the_services_commands_take_a_task_to_done(external_servers, private_sta
     result = compose_config(REQUIRED | {"HEYAIRA_METRICS_TOKEN": "for-prometheus"})
     assert result.returncode == 0, result.stderr
     services = json.loads(result.stdout)["services"]
-    node, port = private_stack(), free_port()
-    url, folder = f"http://127.0.0.1:{port}", node.folder
+    node = private_stack()
+    folder = node.folder
     env = services["web"]["environment"] | {
         "PATH": str(Path(sys.executable).parent),
         "HEYAIRA_HOME": str(folder / "state"),
@@ -62,14 +62,14 @@ def test_the_services_commands_take_a_task_to_done(external_servers, private_sta
     def start(name):
         command = [{"0.0.0.0": "127.0.0.1", "8000": str(port)}.get(w, w) for w in services[name]["command"]]
         log = running.enter_context((folder / "server.log").open("a"))
-        process = running.enter_context(
-            subprocess.Popen(command, env=env, cwd=folder, stderr=log, stdout=log)
-        )
+        process = running.enter_context(subprocess.Popen(command, env=env, cwd=folder, stderr=log))
         running.callback(process.terminate)
 
     run(*services["migrate"]["command"])
     run("python", "-m", "heyaira.server", "manage", "check", "--deploy", "--fail-level=WARNING")
     token = run("python", "-m", "heyaira.server", "owner")
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
     node.home.client.write_text(json.dumps({"url": url, "token": token}))
     with ExitStack() as running:
         start("web")
