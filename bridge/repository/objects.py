@@ -15,10 +15,10 @@ from typing import NamedTuple, TypeVar
 from bridge.repository.attributes import conversions
 from bridge.repository.program import IDENTITY, NO_CONFIGURATION, Git, lay_out, terminated
 from bridge.repository.source import Source
+from workflow.protocol import limits
 
 SYMLINK, SUBMODULE, FOLDER = "120000", "160000", "040000"
 T = TypeVar("T")
-_LISTED_FILES = 20_000
 
 
 class Entry(NamedTuple):
@@ -85,7 +85,7 @@ class Objects:
             self.source.complete(commit)
             files = dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
         # Small repositories keep the commits of every slot at hand, large ones those of one task.
-        room = min(max(_LISTED_FILES // (len(files) + 1), 4), 64)
+        room = min(max(limits.LISTED_FILES // (len(files) + 1), 4), 64)
         with self._lock:
             _remember(self._listings, commit, files, room)
         return files

@@ -34,7 +34,7 @@ _ALWAYS = {
     "core.fsync": "committed,reference",
     "core.filesRefLockTimeout": "10000",
     "http.lowSpeedLimit": "1",
-    "http.lowSpeedTime": str(limits.SETTLEMENT_SECONDS),
+    "http.lowSpeedTime": str(limits.REMOTE_SILENCE_SECONDS),
     "gc.auto": "0",
     "maintenance.auto": "false",
 }

@@ -105,6 +105,7 @@ SANDBOX_RETRY_SECONDS = 30  # Before a sandbox that failed its self-test is trie
 HISTORIES_KEPT = 3  # Packed histories that checkouts borrow objects from.
 HISTORY_LAG_COMMITS = 200  # How far a base may be ahead of a history that it reuses.
 DISCARDS_UNDER_WAY = 8  # Checkouts being removed in the background.
+LISTED_FILES = 20_000  # Paths of recent commits that are kept in memory; at least four commits are.
 SPARE_CHECKOUTS = 2  # Checkouts prepared ahead.
 SPARE_FROM_FILES = 1000  # The size of repository from which they are prepared.
 
@@ -115,6 +116,7 @@ STACK_RESTART_SECONDS = 5  # The longest pause before a dead process is started 
 STACK_LOG_BYTES = 8 * MIB  # One process's log, before it is rotated.
 
 # Delivery
+REMOTE_SILENCE_SECONDS = 120  # For a Git remote over HTTP to send or take anything.
 ADOPTED_BYTES = 64 * MIB  # An agent's own commits are kept as they are up to this size.
 MERGE_TRIES = 3  # Tries of a merge whose target keeps moving.
 HOOK_SECONDS = 300  # One run of a node's hook.
