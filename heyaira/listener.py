@@ -1,4 +1,4 @@
-"""Uvicorn, asleep while idle. Its own loop wakes ten times a second: half the idle stack's CPU time."""
+"""Uvicorn, waking once a second while idle. Its own loop wakes ten times."""
 
 import asyncio
 from contextlib import suppress
