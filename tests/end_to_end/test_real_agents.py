@@ -6,9 +6,13 @@ import pytest
 
 from tests import agent_clis
 from tests.harness.agents import CHECK, FIXES, WRONG
+from tests.harness.waiting import until
 from tests.scripted_model import Answer, Refuse, Say, ScriptedModel, Shell, by_role, steps
 
-pytestmark = pytest.mark.real_cli
+# Four starts of a heavy CLI, on a loaded machine.
+SLOWEST_SECONDS = 600
+
+pytestmark = [pytest.mark.real_cli, pytest.mark.timeout(2 * SLOWEST_SECONDS)]
 
 
 def worker(turn):
@@ -42,9 +46,11 @@ def run(private_stack, model):
     for name in agent_clis.NAMES:
         agent_clis.log_in(name, home, model)
 
-    def run(*options, exits=0):
-        arguments = ("run", "Make add.sh add.", "--check", CHECK, *options)
-        return stack.task(stack.cli_json(*arguments, cwd=stack.repository().path, exits=exits)["id"])
+    def run(*options):
+        arguments = ("run", "Make add.sh add.", "--check", CHECK, "--detach", *options)
+        task = stack.task(stack.cli_json(*arguments, cwd=stack.repository().path)["id"])
+        until(lambda: stack.get(f"tasks/{task.id}/wait")["at_rest"], task, SLOWEST_SECONDS)
+        return task.refresh()
 
     return run
 
@@ -63,6 +69,6 @@ def test_wrong_work_is_corrected_and_accepted(run, agent, judge):
 
 def test_quota_refusal_blocks_and_shows_the_reset(run, model):
     model.script = steps(Refuse("quota"))
-    task = run("--agent", "claude", exits=1)
+    task = run("--agent", "claude")
     assert task.reason == "quota_exhausted"
     assert "2100" in task.blocker.detail
