@@ -39,7 +39,7 @@ class Stack:
             **({"HEYAIRA_LEASE_SECONDS": str(lease_seconds)} if lease_seconds else {}),
             **(env or {}),
         }
-        self._http = urllib3.PoolManager(maxsize=8, timeout=120)
+        self.http = urllib3.PoolManager(maxsize=8, timeout=120)
         self._numbers = count(1)
 
     # The command line
@@ -85,7 +85,7 @@ class Stack:
     def request(self, method, path, *, token=None, **options):
         """urllib3's response, whatever its status. Options: `json`, `fields`, `preload_content`..."""
         headers = {"Authorization": f"Bearer {token or self.token}"}
-        return self._http.request(method, f"{self.url}/api/v1/{path}", headers=headers, **options)
+        return self.http.request(method, f"{self.url}/api/v1/{path}", headers=headers, **options)
 
     def get(self, path, **query):
         return _document(self.request("GET", path, fields=query))
