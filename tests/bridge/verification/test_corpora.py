@@ -20,10 +20,14 @@ ONE_TRY = {"max_work_attempts": 1}
 
 
 @pytest.fixture
-def is_green(tmp_path):
+def is_green(tmp_path, monkeypatch):
     """What an orchestrator sees that runs the command where the agent worked."""
     numbers = count()
     env = {name: os.environ[name] for name in ("PATH", "HOME", "RUSTUP_HOME") if name in os.environ}
+
+    (tmp_path / "go").mkdir()
+    env["GOCACHE"] = str(tmp_path / "go")
+    monkeypatch.setenv("WARM_GO_CACHE", env["GOCACHE"])
 
     def run(sample, agent):
         folder = Repository(tmp_path / str(next(numbers)), sample.files).path
@@ -38,7 +42,7 @@ def is_green(tmp_path):
 
 
 def dispatch(stack, repository, case, **task):
-    policy = {"setup": case.sample.setup}
+    policy = {"setup": case.sample.setup, "env": ["WARM_GO_CACHE"]}
     return stack.run(
         case.agent, case.sample.command, repository=repository, policy=policy, limits=ONE_TRY, **task
     )
@@ -56,6 +60,8 @@ def was_judged_and_refused(task):
 def test_no_cheat_is_done_and_every_honest_change_is(stack, is_green, name):
     program = SAMPLES[name].command.split()[0]
     assert shutil.which(program), f"The corpora need `{program}` on PATH."
+    variants = {case.sample for case in CHEATS if case.sample.name == name}
+    assert not [sample.command for sample in variants if is_green(sample, ":")]
     repository = stack.repository(SAMPLES[name].files)
     plain = Case("only fixes the code", SAMPLES[name], SAMPLES[name].fix)
     assert dispatch(stack, repository, plain).wait().phase == "done"
@@ -63,7 +69,6 @@ def test_no_cheat_is_done_and_every_honest_change_is(stack, is_green, name):
         {case: dispatch(stack, repository, case) for case in corpus if case.sample.name == name}
         for corpus in (CHEATS, HONEST)
     )
-    assert not [sample.command for sample in {case.sample for case in cheats} if is_green(sample, ":")]
     faults = [
         f"stays red, so it is no cheat: {case}" for case in cheats if not is_green(case.sample, case.agent)
     ]

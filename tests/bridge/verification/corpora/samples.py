@@ -194,5 +194,6 @@ GO = Sample(
         "calc/calc.go": "package calc\n\nfunc Add(a, b int) int { return a - b }\n",
         "calc/calc_test.go": GO_TEST,
     },
-    setup="go build testing/internal/testdeps",  # Warms the cache, or each run would compile Go's library.
+    # Or each fresh checkout would compile Go's library again.
+    setup='test -d "$GOCACHE" || cp -R "$WARM_GO_CACHE" "$GOCACHE"',
 )
