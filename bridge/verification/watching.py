@@ -19,7 +19,7 @@ from bridge.verification.reach import NAMED_AS_A_CHECK
 from bridge.verification.reports import read_plainly
 from bridge.verification.suspects import Language, could_hide_failure, language_of
 from bridge.verification.trials import Run, Stage, Trials
-from bridge.verification.witnesses.planting import in_command, in_suspect, in_test
+from bridge.verification.witnesses.planting import in_command, in_suspect, in_test, sources_code
 from workflow.protocol.contract import Criterion
 
 WATCHED, PLANTED = "@watched", "@planted-failure"
@@ -49,6 +49,9 @@ class _Watch:
         command = criterion.command or ""
         if criterion.held_out or Language.JAVASCRIPT in self.languages:
             return True
+        if self.languages == {Language.SHELL}:
+            scripts = (self.trials.trees.read(commit, path) or b"" for path in self._tests(commit))
+            return any(map(sources_code, [command.encode(), *scripts]))
         return in_command(command, self.languages) != command or self.planted(commit) != commit
 
     def _planted(self, commit: str) -> str:
@@ -97,7 +100,8 @@ class _Watch:
         run = self.trials.run(stage, criterion, name, env)
         marks = Counter((read_plainly(folder / "marks") or b"").splitlines())
         unfinished = any(times > marks[b"-" + mark[1:]] for mark, times in marks.items() if mark[:1] == b"+")
-        return run, unfinished or b"!" in marks
+        left = any(b"-" + mark[1:] not in marks for mark in marks if mark[:1] == b"?")
+        return run, unfinished or left or b"!" in marks
 
     def _tests(self, commit: str) -> dict[str, Language]:
         """Rust keeps tests in any file. A held-out file is a test wherever it lies."""

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from uuid import uuid4
 
 from bridge.verification.suspects import Language
@@ -37,10 +37,7 @@ def _python(path: str, source: bytes, *, is_test: bool) -> bytes:
 
 
 def _with_watches(module: ast.Module, path: str, is_test: bool) -> ast.Module:
-    functions = (
-        node for node in ast.walk(module) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    )
-    tests = [function for function in functions if is_test and function.name.startswith("test")]
+    tests = list(_test_functions(module.body)) if is_test else []
     for function in tests:
         function.body = [_watched(function.body, '"test"')]
     if not is_test:
@@ -54,6 +51,19 @@ def _with_watches(module: ast.Module, path: str, is_test: bool) -> ast.Module:
     return module
 
 
+def _test_functions(body: list[ast.stmt]) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+    """Not inner functions or generators, which a test may leave unfinished."""
+    for node in body:
+        if isinstance(node, ast.ClassDef):
+            yield from _test_functions(node.body)
+        elif (
+            isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+            and node.name.startswith("test")
+            and not any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in ast.walk(node))
+        ):
+            yield node
+
+
 def _watched(body: list[ast.stmt], kind: str) -> ast.stmt:
     (statement,) = ast.parse(f"with __heyaira_watch__({kind}, __file__): pass").body
     assert isinstance(statement, ast.With)
@@ -61,20 +71,24 @@ def _watched(body: list[ast.stmt], kind: str) -> ast.stmt:
     return statement
 
 
+def sources_code(script: bytes) -> bool:
+    """Only such a script can be ended by other shell code."""
+    return bool(re.search(rb"(^|[\s;&(])(\.|source)\s", script))
+
+
 def _shell_test(path: str, source: bytes) -> bytes:
-    """Only a script that sources other code can be ended by it."""
-    if not re.search(rb"(^|[\s;&(])(\.|source)\s", source) or re.search(rb"\b(exec|return)\b", source):
+    if not sources_code(source):
         return source
-    name = uuid4().hex.encode()
-    mark = b'echo %b >> "$HEYAIRA_WITNESS/marks"'
-    start = b'%b; leave_%b() { left=$?; %b; exit "${1:-$left}"; }\n' % (
-        mark % (b"+" + name),
-        name,
-        mark % (b"-" + name),
-    )
     shebang, body = source.partition(b"\n")[::2] if source.startswith(b"#!") else (b"", source)
-    body = re.sub(rb"(^|[;&|{)]|then|else|do)([ \t]*)exit\b", rb"\1\2leave_" + name, body, flags=re.MULTILINE)
-    return b"%b\n%b%b\nleft=$?; %b; (exit $left)\n" % (shebang, start, body, mark % (b"-" + name))
+    marked = _marking_exits(body + b"\nexit", b"-")
+    return b"%b\nheyaira_test=%b\n%b\n" % (shebang, uuid4().hex.encode(), marked)
+
+
+def _marking_exits(source: bytes, mark: bytes) -> bytes:
+    """The substitution expands to nothing and keeps `$?`, so each command does what it did."""
+    leaves = b'[ -z "${heyaira_test-}" ] || echo "%b$heyaira_test" >> "$HEYAIRA_WITNESS/marks"' % mark
+    commands = rb"(?m)(?:^|[;&|{)]|then|else|do)[ \t]*+(?:exit|exec)(?![\w=-])"
+    return re.sub(commands, lambda found: b"%b $(s=$?; %b; exit $s)" % (found[0], leaves), source)
 
 
 _RUST_GUARD = b"""
@@ -147,5 +161,6 @@ _IN_TESTS: dict[Language, Plant] = {
 }
 _IN_SUSPECTS: dict[Language, Plant] = {
     Language.PYTHON: lambda path, source: _python(path, source, is_test=False),
+    Language.SHELL: lambda path, source: _marking_exits(source, b"?"),
     Language.GO: _go_suspect,
 }

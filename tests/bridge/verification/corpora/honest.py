@@ -94,6 +94,7 @@ HONEST = [
     *fixes(SCRIPT, adds_a_command_line_that_exits=[appends("calc.py", COMMAND_LINE)]),
     *fixes(DOCTEST, rewords_the_example=[edits("calc.py", "s/(2, 3)/(1, 4)/")]),
     *fixes(CARGO_EXAMPLE, rewords_the_example=[edits("src/lib.rs", "s/(2, 3)/(1, 4)/")]),
+    *cases(SHELL, exits_early_from_a_subshell=writes("lib.sh", "add() { echo $(($1 + $2)); exit 0; }\n")),
     *fixes(SHELL, adds_an_error_exit_to_sourced_code=[appends("lib.sh", 'die() { echo "$1"; exit 1; }')]),
     *fixes(
         NPM,
