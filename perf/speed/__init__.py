@@ -1,0 +1,1 @@
+"""HeyAira, the floor and the rivals on the same work, timed from outside: `./dev python -m perf.speed`."""
