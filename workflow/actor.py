@@ -1,6 +1,6 @@
 """Who is calling, and the one place that decides what they may do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.contrib.auth.models import User
 
@@ -59,6 +59,11 @@ class Actor:
         self.require_whole_authority(what)
         if not self.user.is_superuser:
             raise Forbidden(f"{what} needs an administrator of this server.")
+
+    def within(self, name: str) -> "Actor":
+        """The same caller, who sees that one project alone."""
+        project = self.project(name)
+        return replace(self, roles={project.pk: self.roles[project.pk]}, only_project=project.pk)
 
     def project(self, name: str | None, needed: Role = Role.VIEWER) -> Project:
         """The project of that name, or the caller's only one."""

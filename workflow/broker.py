@@ -42,7 +42,7 @@ def sync_node_users() -> None:
                 redis.delete(queue_of(node_id))
             elif not revoked_at and _user(node_id) not in present:
                 rules = ["reset", "on", f">{_password(node_id)}", f"~{queue_of(node_id)}*", *_COMMANDS]
-                redis.execute_command("ACL SETUSER", _user(node_id), *rules)
+                redis.execute_command("ACL SETUSER", _user(node_id), *rules)  # type: ignore[no-untyped-call]
     except RedisError as error:
         logger.warning("Could not set up the nodes' Redis users; they long-poll meanwhile: %s", error)
 

@@ -15,6 +15,7 @@ from workflow.protocol.node import Abandonment, EventBatch, Heartbeat, Lease
 from workflow.services.claim import claim
 from workflow.services.events import abandon, take_events
 from workflow.services.heartbeat import heartbeat
+from workflow.services.reaper import give_up_on_node
 from workflow.services.retention import prune
 
 LINE = Log(stream="agent", text="Reading.\n")
@@ -156,3 +157,9 @@ def test_retention_drops_old_excerpts_of_finished_tasks_only(world):
     prune()
     assert set(AttemptEvent.objects.values_list("task", flat=True)) == {blocked}
     assert (world.act("history", done), world.get(done).receipt is not None) == (history, True)
+
+
+def test_node_that_came_back_since_the_sweep_looked_is_not_given_up(world):
+    task = world.dispatch()
+    give_up_on_node(task)
+    assert world.get(task).phase == "queued"

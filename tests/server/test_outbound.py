@@ -1,5 +1,6 @@
 """Webhooks, notifications and client metadata, against mocks on loopback that these tests start."""
 
+import base64
 import json
 import socket
 import threading
@@ -132,3 +133,16 @@ def test_client_metadata_document(db, monkeypatch, request, extras, served):
     document = {"client_id": client_id, "redirect_uris": ["https://chat.example/back"]} | extras
     monkeypatch.setattr(SafeMetadataFetcher, "fetch", lambda *_: (document, 300))
     assert (resolve_cimd_application(client_id, None) is not None) == served
+
+
+def test_escaped_password_in_the_url_is_sent_as_it_is_meant(world, receiver):
+    deliver(world, announce_to(world, f"http://ci:p%40ß@{receiver.address}/hook"))
+    [(headers, _)] = receiver.requests
+    assert base64.b64decode(headers["authorization"].split()[1]).decode() == "ci:p@ß"
+
+
+def test_fault_while_sending_counts_as_a_try(world, receiver):
+    webhook = announce_to(world, f"http://{receiver.address}/hook")
+    world.project.webhooks.update(secret="whsec_x")
+    state, answers = deliver(world, webhook)
+    assert (state, len(answers), receiver.requests) == ("pending", 1, [])

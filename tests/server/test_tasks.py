@@ -1,11 +1,14 @@
 """Creating, changing, dispatching and listing tasks."""
 
+from itertools import islice, product
+
 import pytest
 
 from tests.server.world import BASE, World, ran
 from workflow.models import Announcement, Task
 from workflow.protocol import limits
 from workflow.protocol.errors import BadInput, Conflict, NotFound
+from workflow.protocol.requests import WaitForTask
 
 CHECK = [{"command": "make test"}]
 
@@ -172,3 +175,24 @@ def test_plan_is_created_whole_or_not_at_all(world):
     assert Task.objects.count() == 0
     plan = world.call("plan_create", tasks=tasks)
     assert world.get(plan.tasks["b"]).after == [plan.tasks["a"]]
+
+
+def test_dropped_parent_leaves_the_base_even_after_an_earlier_revision(world):
+    parent = world.dispatch()
+    world.accept()
+    task = world.dispatch(after=[parent], dispatch={"base": "main"})
+    world.pin()
+    world.act("revise", task, goal="Another goal.", dispatch={"after": [parent]})
+    assert [pin.base for pin in world.pin()] == [BASE]
+    world.act("revise", task, dispatch={"after": []})
+    assert [(pin.base, pin.parents) for pin in world.pin()] == [("main", [])]
+
+
+def test_goal_that_grows_when_normalised_is_stored(world):
+    words = ("".join(letters) for letters in product("㌖㍇㌕㌚", repeat=10))
+    goal = " ".join(islice(words, limits.GOAL_BYTES // 32))
+    assert world.call("task_create", goal=goal).goal == goal
+
+
+def test_longer_wait_than_the_server_holds_is_shortened():
+    assert WaitForTask(task_id=1, timeout=600).timeout == limits.WAIT_SECONDS

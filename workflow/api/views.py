@@ -81,7 +81,8 @@ class OperationView(_View):
             operation.run(actor, parse(operation.input, arguments_of(path, given))), operation.status
         )
 
-    post = patch = delete = options = get
+    # DRF's own OPTIONS would answer without a token.
+    post = patch = delete = options = get  # type: ignore[assignment]
 
 
 class EnrollView(_View):

@@ -75,6 +75,7 @@ class Migration(migrations.Migration):
                 ('last_event_at', models.DateTimeField(db_default=workflow.models.rules.Clock())),
                 ('workspace', models.TextField(blank=True, null=True)),
                 ('base', models.TextField(blank=True, null=True)),
+                ('pinned_base', models.TextField(blank=True, null=True)),
                 ('handover', models.TextField(blank=True, null=True)),
             ],
         ),

@@ -22,4 +22,4 @@ def immutable() -> list[pgtrigger.Trigger]:
 
 
 def refuse(name: str, operation: object, when: str) -> pgtrigger.Trigger:
-    return pgtrigger.Protect(name=name, operation=operation, condition=pgtrigger.Condition(f"({when})"))  # type: ignore[arg-type]
+    return pgtrigger.Protect(name=name, operation=operation, condition=pgtrigger.Condition(f"({when})"))

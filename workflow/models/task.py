@@ -62,7 +62,9 @@ class Task(models.Model):
     node = models.ForeignKey(Node, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     workspace = models.TextField(null=True, blank=True)
     base = models.TextField(null=True, blank=True)
-    """As the dispatch named it, until the first contract pins it."""
+    """As the dispatch named it."""
+    pinned_base = models.TextField(null=True, blank=True)
+    """The last contract's base, parents merged in. Revisions keep it unless they change its sources."""
     handover = models.TextField(null=True, blank=True)
     worker = models.ForeignKey(
         Profile, models.PROTECT, null=True, blank=True, related_name="+", db_index=False

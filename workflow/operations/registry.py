@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
 from workflow.actor import Actor
+from workflow.protocol.requests import OnTask
 from workflow.protocol.schema import Input, Schema
 
 Handler = TypeVar("Handler", bound=Callable[[Actor, Any], Schema])
@@ -28,12 +29,17 @@ class Operation:
     path: str
     input: type[Input]
     output: type[Schema]
-    run: Callable[[Actor, Any], Schema]
+    handler: Callable[[Actor, Any], Schema]
     tool: bool
     destructive: bool
     idempotent: bool
     status: int
     hold: Hold | None
+
+    def run(self, actor: Actor, given: Input) -> Schema:
+        if isinstance(given, OnTask) and given.project:
+            actor = actor.within(given.project)
+        return self.handler(actor, given)
 
     @property
     def read_only(self) -> bool:
@@ -69,7 +75,7 @@ def operation(
             path=path,
             input=hints["given"],
             output=hints["return"],
-            run=function,
+            handler=function,
             tool=tool,
             destructive=destructive,
             idempotent=idempotent or method == "GET",

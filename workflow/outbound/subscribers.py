@@ -1,10 +1,11 @@
 """The two kinds of subscriber: a signed webhook (Standard Webhooks), and a notification through Apprise."""
 
 import json
+import logging
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from django.conf import settings
 
@@ -12,6 +13,8 @@ from workflow.models import Webhook
 from workflow.outbound.guard import public_addresses_only
 from workflow.protocol import limits
 from workflow.protocol.access import WebhookKind
+
+logger = logging.getLogger(__name__)
 
 # Apprise reads the server's own files for these.
 _FILE_OPTIONS = ("template", "pgp", "keyfile", "subfile", "attach")
@@ -34,8 +37,13 @@ def apprise_can_serve(url: str) -> bool:
 
 
 def send(webhook: Webhook, payload: dict[str, Any]) -> Answer:
+    deliver = _post if webhook.kind == WebhookKind.SIGNED else _notify
     with public_addresses_only() as refusals:
-        answer = _post(webhook, payload) if webhook.kind == WebhookKind.SIGNED else _notify(webhook, payload)
+        try:
+            answer = deliver(webhook, payload)
+        except Exception as error:  # It has to count as a try, or the delivery would be owed for ever.
+            logger.exception("Webhook %s could not be served", webhook.pk)
+            answer = Answer(False, type(error).__name__)
     return Answer(False, refusals[0]) if refusals and not answer.accepted else answer
 
 
@@ -52,7 +60,7 @@ def _post(webhook: Webhook, payload: dict[str, Any]) -> Answer:
         "webhook-signature": Signer(webhook.secret).sign(payload["id"], moment, body),
     }
     if credentials := urllib3.util.parse_url(webhook.url).auth:
-        headers |= urllib3.make_headers(basic_auth=credentials)
+        headers |= urllib3.make_headers(basic_auth=unquote(credentials), basic_auth_encoding="utf-8")
     try:
         with urllib3.PoolManager(retries=False, timeout=limits.DELIVERY_SECONDS) as pool:
             reply = pool.request(

@@ -85,7 +85,7 @@ class NodeReport(Schema):
     """What the node's policy allows, by name only."""
 
     version: Excerpt
-    slots: int
+    slots: Annotated[int, Field(ge=0, le=limits.SLOTS)]
     sandbox: SandboxKind
     sandbox_problem: Excerpt = ""
     workspaces: list[WorkspaceReport]

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from workflow.protocol import limits as limit
 from workflow.protocol.contract import BUILT_IN_CRITERIA, DEFAULT, Limits, WorkAttempts
@@ -16,7 +16,7 @@ from workflow.protocol.text import Command, Description, Glob, Goal, Line, Name,
 Id = Annotated[int, Field(ge=1, lt=2**53)]
 Cursor = Annotated[int, Field(ge=0, lt=2**53)]
 Rows = Annotated[int, Field(ge=1, le=limit.PAGE_ROWS)]
-Wait = Annotated[float, Field(ge=0, le=limit.WAIT_SECONDS)]
+Wait = Annotated[float, Field(ge=0), AfterValidator(lambda seconds: min(seconds, limit.WAIT_SECONDS))]
 Paths = Annotated[list[RepositoryPath], Field(max_length=limit.ITEMS_PER_LIST)]
 Globs = Annotated[list[Glob], Field(max_length=limit.ITEMS_PER_LIST)]
 Labels = Annotated[list[Line], Field(max_length=limit.ITEMS_PER_LIST)]
@@ -118,6 +118,8 @@ class Creating(InProject):
 
 class OnTask(Input):
     task_id: Id
+    project: Name | None = None
+    """Not needed. If given, the task must be in it."""
 
 
 class Versioned(OnTask):
@@ -196,6 +198,7 @@ class ListTasks(InProject):
 
 class WaitForTask(OnTask):
     timeout: Wait = limit.WAIT_SECONDS
+    """Seconds. Asking for more than the default gives the default."""
 
 
 class ReadPage(OnTask):

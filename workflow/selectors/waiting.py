@@ -27,7 +27,8 @@ def waiting_on(tasks: Sequence[Task]) -> dict[int, list[str]]:
     if not offered:
         return reasons
     now = timezone.now()
-    pauses = {(p.node_id, p.runtime, p.account): p.until for p in AccountPause.objects.filter(until__gt=now)}
+    paused = AccountPause.objects.filter(node__in={attempt.node_id for _, attempt in offered}, until__gt=now)
+    pauses = {(pause.node_id, pause.runtime, pause.account): pause.until for pause in paused}
     for task, attempt in offered:
         if until := pauses.get((attempt.node_id, attempt.runtime or "", attempt.account or "")):
             reason = (

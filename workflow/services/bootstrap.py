@@ -9,9 +9,7 @@ from workflow.protocol.access import Role
 from workflow.protocol.contract import DEFAULT
 from workflow.protocol.node import NodeCredentials
 from workflow.services.locks import lock_name
-from workflow.services.nodes import issue_credentials
-
-LOCAL = "local"
+from workflow.services.nodes import LOCAL, issue_credentials
 
 
 @transaction.atomic

@@ -17,7 +17,7 @@ from workflow.services.search import index_words
 @transaction.atomic
 def create_task(actor: Actor, given: CreateTask) -> int:
     project = actor.project(given.project, Role.OPERATOR)
-    return once(actor, given, lambda: add_task(actor, project, given).pk)
+    return once(actor, project, given, lambda: add_task(actor, project, given).pk)
 
 
 def add_task(

@@ -19,7 +19,10 @@ def set_parents(task: Task, after: list[int]) -> None:
         return
     # Also keeps a parent's retry from missing this task between our look at it and our commit.
     lock_project(task.project_id)
-    phases = dict(Task.objects.filter(pk__in=after, project_id=task.project_id).values_list("pk", "phase"))
+    parents = Task.objects.filter(pk__in=after, project_id=task.project_id)
+    # A parent that is coming to rest does so before we look, or after it can see us and ring for us.
+    list(parents.exclude(phase=Phase.DONE).select_for_update(no_key=True).values_list("pk"))
+    phases = dict(parents.values_list("pk", "phase"))
     for parent in after:
         if parent not in phases:
             raise BadInput(f"There is no task {parent} in this project.", field="after")

@@ -13,24 +13,31 @@ from workflow.models import Node
 from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.access import EnrolmentCode, OnNode, Role
-from workflow.protocol.errors import Conflict, Forbidden, NotAuthenticated, NotFound
+from workflow.protocol.errors import BadInput, Conflict, Forbidden, NotAuthenticated, NotFound
 from workflow.protocol.node import NodeCredentials, NodeReport
 from workflow.services.locks import lock_name, lock_task, now
 from workflow.services.reaper import drop_merge
 from workflow.services.revocation import stop_unauthorized
+
+LOCAL = "local"
+"""The embedded stack's own node. Every new project gets it, so no other may take its name."""
 
 
 @transaction.atomic
 def add_node(actor: Actor, given: OnNode) -> EnrolmentCode:
     """A one-time code. A node that has not enrolled yet gets a new one."""
     project = actor.project(given.project, Role.OWNER)
+    if given.name == LOCAL:
+        raise BadInput(f"The name '{LOCAL}' is kept for the embedded stack. Choose another.", field="name")
     lock_name(f"node:{given.name}")
-    node, new = Node.objects.get_or_create(name=given.name, revoked_at=None)
+    # Locked against an enrolment with the old code, whose token our save would erase.
+    node, new = Node.objects.select_for_update(no_key=True).get_or_create(name=given.name, revoked_at=None)
     if not new and (node.token_hash or not node.projects.filter(pk=project.pk).exists()):
         raise Conflict(
             f"There is a node named '{node}' already. Revoke it, or choose another name.", field="name"
         )
     node.projects.add(project)
+    _require_ownership(actor, node)
     code, node.code_hash = new_secret("hac")
     node.code_expires_at = now() + timedelta(seconds=limits.ENROLMENT_CODE_SECONDS)
     node.save()
@@ -75,7 +82,9 @@ def share_node(actor: Actor, given: OnNode) -> None:
 @transaction.atomic
 def revoke_node(actor: Actor, given: OnNode) -> None:
     node = _owned_node(actor, given.name)
-    Node.objects.filter(pk=node.pk).update(revoked_at=Clock(), token_hash=None, code_hash=None)
+    # The hashes stay. Changing a unique column would lock the row against foreign-key checks,
+    # and so deadlock with a settlement that holds its task and makes the next offer.
+    Node.objects.filter(pk=node.pk).update(revoked_at=Clock())
     stop_unauthorized(Q(node=node), actor.name)
     for task_id in node.jobs.filter(kind="merge").values_list("task_id", flat=True):
         drop_merge(lock_task(task_id), f"Node '{node}' was revoked.")
@@ -88,8 +97,12 @@ def _owned_node(actor: Actor, name: str) -> Node:
     node = Node.objects.filter(name=name, revoked_at=None, projects__in=actor.roles).first()
     if node is None:
         raise NotFound(f"There is no node '{name}'.", field="name")
+    _require_ownership(actor, node)
+    return node
+
+
+def _require_ownership(actor: Actor, node: Node) -> None:
     for project in node.projects.all():
         if project.pk not in actor.roles:
-            raise Forbidden(f"Node '{name}' also serves a project that you do not own.")
+            raise Forbidden(f"Node '{node}' also serves a project that you do not own.")
         actor.require(project.pk, Role.OWNER)
-    return node

@@ -14,7 +14,7 @@ from workflow.services.idempotency import once
 @transaction.atomic
 def create_plan(actor: Actor, given: CreatePlan) -> Plan:
     project = actor.project(given.project, Role.OPERATOR)
-    return Plan.objects.get(pk=once(actor, given, lambda: _add_plan(actor, project, given)))
+    return Plan.objects.get(pk=once(actor, project, given, lambda: _add_plan(actor, project, given)))
 
 
 def _add_plan(actor: Actor, project: Project, given: CreatePlan) -> int:

@@ -12,7 +12,7 @@ from workflow.services.locks import lock_project
 def save_profile(actor: Actor, given: SaveProfile) -> Profile:
     project = actor.project(given.project, Role.OPERATOR)
     return Profile.objects.get(
-        pk=once(actor, given, lambda: next_version(actor, project, given.name, given).pk)
+        pk=once(actor, project, given, lambda: next_version(actor, project, given.name, given).pk)
     )
 
 

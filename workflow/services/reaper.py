@@ -1,11 +1,13 @@
 """Deadlines that only the server can hold: a lease, an attempt's hard cap, and a silent node."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 
 from workflow.models import Attempt, Task
+from workflow.protocol import limits
 from workflow.protocol.phases import Phase
 from workflow.protocol.reasons import Reason
 from workflow.protocol.views import MergeView
@@ -35,10 +37,17 @@ def reap_if_overdue(task: Task, attempt: Attempt, moment: datetime) -> bool:
     return attempt.pk != task.active_attempt_id
 
 
+def longest_silence() -> timedelta:
+    return timedelta(seconds=settings.HEYAIRA_LEASE_SECONDS + limits.HEARTBEAT_SECONDS)
+
+
 @transaction.atomic
 def give_up_on_node(task_id: int) -> None:
     """The task's node has been silent for too long with an offer, a pin or a merge owed to it."""
     task = lock_task(task_id)
+    last_seen = task.node and task.node.last_seen_at
+    if last_seen and now() - last_seen < longest_silence():  # It came back since the sweep looked.
+        return
     detail = f"Node '{task.node}' is not answering."
     offered = task.active_attempt and task.active_attempt.claimed_at is None
     if offered or (task.waiting and task.node_jobs.filter(kind="pin").exists()):

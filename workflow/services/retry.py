@@ -71,8 +71,6 @@ def _retry_as_new_revision(task: Task, actor: Actor, given: RetryTask) -> None:
         task.terms = task.asked.as_json()
         task.terms["limits"]["max_work_attempts"] = given.attempts
         why = f"Retried as a new revision, with {given.attempts} work attempts."
-    if task.contract:
-        task.base = task.contract.base
     new_revision(task, actor.name, f"{why} {given.note}".strip())
 
 

@@ -42,7 +42,7 @@ def revise_task(actor: Actor, given: ReviseTask) -> int:
     if task.phase is None:
         task.phase, task.status = Phase.READY, Status.TODO
     if task.node or given.dispatch:
-        assign(actor, task, _dispatch_after(task, given.dispatch or Dispatch()))
+        _reassign(actor, task, given.dispatch or Dispatch())
     new_revision(task, actor.name, "Revised.")
     return task.pk
 
@@ -58,20 +58,23 @@ def new_revision(task: Task, actor: str, why: str) -> None:
         start_if_due(task)
 
 
-def _dispatch_after(task: Task, given: Dispatch) -> Dispatch:
+def _reassign(actor: Actor, task: Task, given: Dispatch) -> None:
     """The dispatch as it stands, with the given changes. The base stays pinned unless its sources move."""
-    changes = given.model_dump(exclude_unset=True)
     if task.node is None or task.worker is None:
-        return given
+        assign(actor, task, given)
+        return
+    changes = given.model_dump(exclude_unset=True)
+    parents = list(task.parents.values_list("pk", flat=True))
     standing = {
         "node": task.node.name,
         "workspace": task.workspace,
-        "after": list(task.parents.values_list("pk", flat=True)),
+        "after": parents,
         "worker": task.worker.name,
         "verifier": task.verifier.name if task.verifier else None,
     }
     moved = any(changes.get(name, standing[name]) != standing[name] for name in ("node", "workspace"))
     if not moved:
-        pinned = task.contract.base if task.contract and "after" not in changes else task.base
-        standing |= {"base": pinned, "handover": task.handover}
-    return Dispatch.model_validate(standing | changes)
+        standing |= {"base": task.base, "handover": task.handover}
+    if moved or "base" in changes or set(changes.get("after", parents)) != set(parents):
+        task.pinned_base = None
+    assign(actor, task, Dispatch.model_validate(standing | changes))

@@ -7,7 +7,7 @@ from workflow.protocol.phases import Phase
 from workflow.protocol.reasons import Reason
 from workflow.selectors.authority import lost_authority
 from workflow.services.attempts import cut_short
-from workflow.services.locks import lock_task
+from workflow.services.locks import lock_project, lock_task
 
 _UNDER_WAY = [
     Phase.READY,
@@ -23,7 +23,12 @@ _UNDER_WAY = [
 def stop_unauthorized(affected: Q, actor: str) -> None:
     """Call it in the transaction that revoked something, with the tasks that this may concern."""
     tasks = Task.objects.filter(affected, phase__in=_UNDER_WAY, node__isnull=False)
-    for task_id in tasks.order_by("pk").values_list("pk", flat=True):
+    tasks = tasks.select_related("worker", "verifier").prefetch_related("node").defer("goal", "terms")
+    stranded = [task for task in tasks if lost_authority(task)]
+    # Whoever locks several tasks holds their projects first; else this deadlocks with a parent's retry.
+    for project_id in sorted({task.project_id for task in stranded}):
+        lock_project(project_id)
+    for task_id in sorted(task.pk for task in stranded):
         task = lock_task(task_id)
         if not task.at_rest and (lost := lost_authority(task)):
             cut_short(task, Reason.AUTHORIZATION_LOST, lost, actor)

@@ -64,6 +64,7 @@ def freeze(task: Task, pinned: Pinned) -> None:
         limits=asked.limits,
         policy=pinned.policy,
     )
+    task.pinned_base = terms.base
     task.contract = task.contracts.create(
         revision=terms.revision, digest=terms.digest, base=terms.base, content=terms.as_json()
     )
@@ -91,7 +92,7 @@ def _pin(task: Task, parents: list[Parent]) -> Pin:
     return Pin(
         project=task.project.name,
         workspace=task.workspace,
-        base=task.base,
+        base=task.pinned_base or task.base,
         parents=parents,
         held_out=_held_out(task),
         worker=task.worker.snapshot,

@@ -3,15 +3,14 @@
 import logging
 from collections.abc import Callable, Iterable
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from django.conf import settings
 from django.db import OperationalError, connection
 
 from workflow.doorbells import ServerJob, ring_worker
 from workflow.protocol import limits
 from workflow.services.dependencies import advance
-from workflow.services.reaper import give_up_on_node, reap
+from workflow.services.reaper import give_up_on_node, longest_silence, reap
 from workflow.services.settle import settle_attempt
 
 logger = logging.getLogger(__name__)
@@ -54,9 +53,9 @@ UNION ALL
 
 def sweep(grace_seconds: float = 1) -> None:
     """`grace_seconds` leaves fresh rows to the messages that are on their way."""
-    parameters = {
+    parameters: dict[str, Any] = {
         "grace": timedelta(seconds=grace_seconds),
-        "silence": timedelta(seconds=settings.HEYAIRA_LEASE_SECONDS + limits.HEARTBEAT_SECONDS),
+        "silence": longest_silence(),
         "rows": limits.SWEEP_ROWS,
     }
     with connection.cursor() as cursor:

@@ -12,8 +12,8 @@ from workflow.actor import Actor
 from workflow.models import Node, Project
 from workflow.protocol.access import OnMember, Role, SetPassword, UserPassword
 from workflow.protocol.errors import BadInput, Conflict, NotFound
-from workflow.services.bootstrap import LOCAL
 from workflow.services.locks import lock_name, lock_project
+from workflow.services.nodes import LOCAL
 from workflow.services.revocation import stop_unauthorized
 
 
