@@ -8,6 +8,7 @@ from bridge.policy.grant import Grant
 from bridge.policy.schema import Workspace
 from bridge.report import node_sandbox
 from bridge.repository import Checkout, Repository, repository_of
+from bridge.repository.program import interrupted_by
 from bridge.sandbox.confinement import Confinement
 from bridge.sandbox.environment import allowed_environment
 from bridge.sandbox.probe import NO_SANDBOX, Sandbox
@@ -49,7 +50,8 @@ class Bench:
         """A fresh checkout of `commit`, with the files that policy copies in."""
         self.stop.raise_if_requested()
         name = checkout_name(self.owner, len(self.checkouts) + 1)
-        checkout = self.repository.checkouts.make(name, commit, self.contract.base)
+        with interrupted_by(self.stop):
+            checkout = self.repository.checkouts.make(name, commit, self.contract.base)
         self.checkouts.append(checkout)
         checkout.copy_in(self.workspace.copy_files)
         return checkout
@@ -71,7 +73,7 @@ class Bench:
             repository=self.workspace.path,
             hidden=self.repository.hidden,
             readable=[*checkout.readable, *self.workspace.read],
-            copied=[checkout.path / path for path in checkout.copied.paths()],
+            copied=checkout.copied.confidential(),
         )
 
     def discard_checkouts(self) -> None:

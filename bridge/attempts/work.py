@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from bridge.attempts.context import AttemptContext
 from bridge.errors import Blocked
 from bridge.repository import Checkout
+from bridge.repository.program import interrupted_by
 from bridge.runtimes import Agent
 from bridge.sandbox.confinement import Confinement
 from bridge.verification.programs import require_programs
@@ -24,9 +25,10 @@ def prepare_work(context: AttemptContext) -> Prepared:
         criterion.held_out for criterion in contract.criteria
     ):
         raise Blocked(Reason.POLICY_DENIED, "Held-out checks need a sandbox, or the worker could read them.")
-    start = context.repository.kept.starting_point(
-        contract.task, contract.base, context.assignment.earlier_work
-    )
+    with interrupted_by(context.stop):
+        start = context.repository.kept.starting_point(
+            contract.task, contract.base, context.assignment.earlier_work
+        )
     if start.kept:
         context.log.note(f"Starting from the kept work {start.kept[:12]}.")
     if start.conflicts:

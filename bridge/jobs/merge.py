@@ -9,7 +9,7 @@ from bridge.jobs.pull_request import open_pull_request
 from bridge.policy.grant import grant_contract
 from bridge.repository import Repository, repository_of
 from bridge.repository.merging import delivery_commit, delivery_of, merge_commits
-from bridge.repository.program import failing_as
+from bridge.repository.program import failing_as, interrupted_by
 from bridge.repository.target import Target
 from bridge.supervision.log import AttemptLog
 from bridge.supervision.stop import Stop
@@ -69,4 +69,5 @@ def _merge_once(spec: Merge, repository: Repository, target: Target, bench: Benc
             detail = f"{target.name} has moved, and the merged tree does not pass.\n"
             raise Blocked(Reason.MISSING_EVIDENCE, detail + "\n".join(failures))
     bench.stop.raise_if_requested()
-    return commit if target.advance(tip, commit) else None
+    with interrupted_by(None):  # The user's files are never left half merged.
+        return commit if target.advance(tip, commit) else None

@@ -16,15 +16,13 @@ from bridge.repository.checkouts import Checkouts
 from bridge.repository.diffs import diff_events
 from bridge.repository.freeze import Frozen, describe, freeze
 from bridge.repository.kept import Kept, StartingPoint
-from bridge.repository.objects import Change, Entry, Objects
+from bridge.repository.objects import Objects
 from bridge.repository.program import failing_as
 from bridge.repository.source import Source, state_name
 from workflow.protocol.reasons import Reason
 
 __all__ = [
-    "Change",
     "Checkout",
-    "Entry",
     "Frozen",
     "Repository",
     "StartingPoint",

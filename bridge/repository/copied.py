@@ -1,17 +1,16 @@
-"""Untracked files that policy copies into a checkout, and recognising them again wherever they end up."""
+"""Untracked files that policy copies into a checkout."""
 
-import mmap
 import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from bridge.errors import Blocked
+from bridge.sandbox.copied import SECRET_FILE_NAME
+from workflow.protocol import limits
 from workflow.protocol.reasons import Reason
-
-# Shorter content, such as a version number, turns up in honest files by chance.
-_TELLING_BYTES = 16
 
 
 class CopiedFiles:
@@ -46,30 +45,18 @@ class CopiedFiles:
     def originals(self) -> list[Path]:
         return [self._originals / path for path in self.paths()]
 
-    def among(self, root: Path, paths: Iterable[str], secrets: Collection[bytes]) -> set[str]:
-        """Those `paths` under `root` that are a copied file, by name or identity, or hold a secret."""
-        own = {self._checkout / path for path in self.paths()}
-        if not own:
-            return set()
-        inodes = {link.stat().st_ino for link in self._links.rglob("*") if link.is_file()}
+    def confidential(self) -> list[Path]:
+        """The originals that may hold secrets. In a folder like node_modules only their names can tell."""
+        paths = [PurePosixPath(path) for path in self.paths()]
+        sizes = Counter(path.parts[0] for path in paths)
+        return [
+            self._originals / path
+            for path in paths
+            if sizes[path.parts[0]] <= limits.SECRET_FILES or SECRET_FILE_NAME.fullmatch(path.name)
+        ]
 
-        def is_copied(file: Path) -> bool:
-            status = file.lstat()
-            if status.st_ino in inodes or file.is_symlink() or not status.st_size:
-                return status.st_ino in inodes
-            with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                return reveals(data, secrets)
-
-        return {path for path in paths if root / path in own or is_copied(root / path)}
-
-
-def reveals(data: bytes | mmap.mmap, secrets: Iterable[bytes]) -> bool:
-    return any(
-        data.find(secret.strip()) >= 0
-        if len(secret.strip()) >= _TELLING_BYTES
-        else bool(secret.strip()) and len(data) == len(secret) and data[:] == secret
-        for secret in secrets
-    )
+    def inodes(self) -> set[int]:
+        return {link.stat().st_ino for link in self._links.rglob("*") if link.is_file()}
 
 
 def _files_meant(origin: Path, name: str) -> Iterator[str]:

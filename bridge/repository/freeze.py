@@ -10,9 +10,9 @@ from uuid import UUID
 from bridge.repository import lfs
 from bridge.repository.adoption import adopt, agents_head
 from bridge.repository.checkout import Checkout
-from bridge.repository.copied import reveals
 from bridge.repository.ignores import ignored_at
 from bridge.repository.kept import work_ref
+from bridge.repository.leaks import Leaks
 from bridge.repository.objects import SUBMODULE, SYMLINK, Change, Entry, Objects
 from bridge.repository.program import failing_as
 from bridge.repository.staging import stage
@@ -33,35 +33,24 @@ def freeze(
 ) -> Frozen:
     """End the checkout's processes first. The commit is on disk in the user's repository on return."""
     objects, ref = checkout.objects, work_ref(task, attempt)
-    freezing = _Freezing(checkout, ref, message, _secrets(checkout))
+    freezing = _Freezing(ref, message, Leaks(checkout))
     commit, tree = freezing.commit(checkout)
     objects.source.set_ref(ref, commit)
     return Frozen(describe(objects, commit, checkout.record.base, result_files, tree), freezing.notes)
 
 
-def _secrets(checkout: Checkout) -> set[bytes]:
-    """A copied file that the base holds too, as .env.example perhaps, is no secret."""
-    objects, originals = checkout.objects, checkout.copied.originals()
-    public = {entry.id for entry in objects.files(checkout.record.base).values()} if originals else ()
-    return {file.read_bytes() for file in originals if objects.blob_id(file) not in public}
-
-
 @dataclass
 class _Freezing:
-    top: Checkout
     ref: str
     message: str
-    secrets: set[bytes]
+    leaks: Leaks
     notes: list[str] = field(default_factory=list)
 
     def commit(self, checkout: Checkout) -> tuple[str, str]:
         objects, start = checkout.objects, checkout.commit
         if checkout.record.links:
             self._stage_submodules(checkout)
-        withheld = stage(checkout, self.top.copied, self.secrets) - set(self.top.copied.paths())
-        self.notes += [
-            f"Left out {path}: it holds a file that policy copied in." for path in sorted(withheld)
-        ]
+        self.notes += stage(checkout, self.leaks)
         tree = checkout.git.text("write-tree")
         if tree == objects.tree_of(start):
             return start, tree
@@ -104,10 +93,10 @@ class _Freezing:
         left_out = added - checkout.objects.files(final).keys()
         commits = {checkout.record.base, final}
         return not (
-            (left_out and self.top.copied.paths())  # Any of them could be a copied file in disguise.
+            (left_out and self.leaks.paths)  # Any of them could be a copied file in disguise.
             or any(os.path.lexists(checkout.path / path) for path in left_out)
             or any(ignored_at(checkout.objects, commit, left_out, checkout.control) for commit in commits)
-            or any(reveals(content, self.secrets) for content in contents)
+            or any(map(self.leaks.revealed_by, contents))
         )
 
 

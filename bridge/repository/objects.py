@@ -58,7 +58,6 @@ class Objects:
         self.conversions = lru_cache(maxsize=16)(
             lambda commit: conversions(self.files_named(commit, ".gitattributes"))
         )
-        self.changes = lru_cache(maxsize=4)(self._changes)
 
     def private(self, git_dir: Path, head: str, config: str = "") -> Git:
         lay_out(git_dir, self.source.object_format, head, config)
@@ -132,9 +131,6 @@ class Objects:
 
     def has(self, commit: str) -> bool:
         return self.git.attempt("cat-file", "-e", f"{commit}^{{commit}}").returncode == 0
-
-    def _changes(self, old: str, new: str) -> Sequence[Change]:
-        return changes_in(self.git.records("diff-tree", "-r", "-z", "--no-renames", old, new))
 
     def merge_base(self, one: str, other: str) -> str | None:
         return one if one == other else self.git.text("merge-base", one, other, accept=(0, 1)) or None

@@ -7,12 +7,14 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from bridge.errors import Blocked
+from bridge.supervision.stop import Stop
 from workflow.protocol import limits
 from workflow.protocol.reasons import Reason
 
@@ -39,6 +41,7 @@ _ALWAYS = {
     "maintenance.auto": "false",
 }
 _NO_SPACE = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "Out of diskspace")
+_stop: ContextVar[Stop | None] = ContextVar("stop", default=None)
 
 
 class GitFailed(Blocked):
@@ -55,6 +58,16 @@ def failing_as(reason: Reason, step: str) -> Iterator[None]:
     except (GitFailed, OSError) as error:
         full = any(sign in str(error) for sign in _NO_SPACE)
         raise Blocked(Reason.DISK_FULL if full else reason, f"Could not {step}: {error}") from error
+
+
+@contextmanager
+def interrupted_by(stop: Stop | None) -> Iterator[None]:
+    """A stop ends this thread's Git commands and is raised. Not for steps that keep or deliver work."""
+    before = _stop.set(stop)
+    try:
+        yield
+    finally:
+        _stop.reset(before)
 
 
 def installed_git() -> tuple[str, str]:
@@ -98,6 +111,7 @@ class Git:
     @contextmanager
     def started(self, *arguments: str | Path) -> Iterator[subprocess.Popen[bytes]]:
         settings = [part for item in {**_ALWAYS, **self.settings}.items() for part in ("-c", "=".join(item))]
+        stop = _stop.get()
         with subprocess.Popen(
             [_program(), *settings, *arguments],
             cwd=self.folder,
@@ -108,11 +122,14 @@ class Git:
             start_new_session=True,
         ) as process:
             try:
-                yield process
+                # On TERM, Git removes its lock files.
+                with stop.calling(partial(_signal, process, signal.SIGTERM)) if stop else nullcontext():
+                    yield process
             except BaseException:
-                if process.poll() is None:
-                    os.killpg(process.pid, signal.SIGKILL)
+                _signal(process, signal.SIGKILL)
                 raise
+        if stop:
+            stop.raise_if_requested()
 
     def attempt(self, *arguments: str | Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         """For commands whose exit code is an answer."""
@@ -149,6 +166,13 @@ class Git:
             position = start + int(header[2]) + 1
             contents.append(output[start : position - 1])
         return contents
+
+
+def _signal(process: subprocess.Popen[bytes], number: signal.Signals) -> None:
+    """To its helpers too, such as ssh. Until it is reaped, its id names no other group."""
+    if process.returncode is None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, number)
 
 
 def _exchange(process: subprocess.Popen[bytes], stdin: bytes) -> tuple[bytes, bytes]:

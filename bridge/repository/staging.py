@@ -1,20 +1,19 @@
 """Deciding which of a checkout's files are the agent's work, and putting them in the Bridge's index."""
 
 import stat
-from collections.abc import Collection
 
 from bridge.repository.checkout import Checkout
-from bridge.repository.copied import CopiedFiles
 from bridge.repository.debris import allow, clear_debris
 from bridge.repository.ignores import ignored_at, ignored_in
+from bridge.repository.leaks import Leaks
 from bridge.repository.program import terminated
 
 # From about here, one sync for all new objects is quicker than one for each.
 _MANY_FILES = 4
 
 
-def stage(checkout: Checkout, copied: CopiedFiles, secrets: Collection[bytes]) -> set[str]:
-    """Returns the paths that were left out as copied files."""
+def stage(checkout: Checkout, leaks: Leaks) -> list[str]:
+    """Returns a note on each file that was left out or masked because of what policy copied in."""
     ignore_files = clear_debris(checkout.path, aside=checkout.control)
     letters = checkout.status(untracked=True)
     gone = {path for path, letter in letters.items() if letter == "D"}
@@ -29,7 +28,8 @@ def stage(checkout: Checkout, copied: CopiedFiles, secrets: Collection[bytes]) -
         present -= gone
     for path in present:
         allow(checkout.path / path, stat.S_IRUSR)
-    withheld = copied.among(checkout.path, present, secrets)
+    withheld = leaks.copies(checkout.path, present)
+    masked = leaks.mask(checkout.path, present - withheld)
     # Git refuses to store such a link, and would fail the whole freeze over it.
     present -= {p for p in present if p.lower().endswith(".gitmodules") and (checkout.path / p).is_symlink()}
     if gone:
@@ -37,4 +37,8 @@ def stage(checkout: Checkout, copied: CopiedFiles, secrets: Collection[bytes]) -
     if kept := sorted(present - withheld):
         git = checkout.git.configured({"core.fsyncMethod": "batch" if len(kept) > _MANY_FILES else "fsync"})
         git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=terminated(kept))
-    return withheld
+    moved = [path for path in sorted(withheld) if checkout.path / path not in leaks.paths]
+    return [
+        *(f"Left out {path}: it is a file that policy copied in." for path in moved),
+        *(f"Masked in {path}: a secret from a file that policy copied in." for path in sorted(masked)),
+    ]

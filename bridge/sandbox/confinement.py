@@ -39,7 +39,6 @@ class Access:
 
     read: Sequence[Path] = ()
     write: Sequence[Path] = ()
-    hide: Sequence[Path] = ()
     inner_sandbox: bool = True
     """It may start a sandbox of its own, which for root takes a capability."""
     script_folders: bool = True
@@ -77,9 +76,7 @@ class Confinement:
     readable: Sequence[Path] = ()
     """Shown even inside a hidden folder, such as the objects that the checkout borrows."""
     copied: Sequence[Path] = ()
-    """Files or folders that policy copied in; the values in them are masked."""
-    throwaway_cache: bool = False
-    """Nothing written to the package cache outlasts this checkout. Always so for verification."""
+    """Files that policy copied in; the values in them are masked."""
     variables: dict[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -148,7 +145,7 @@ class Confinement:
 
     def setup(self, command: str, *, at_base: bool, seconds: float = limits.PREPARATION_SECONDS) -> Ran:
         """Run the workspace's setup at the checkout's root. `at_base`: it holds the base commit alone."""
-        warms = at_base and self.purpose is Purpose.WORK and not self.throwaway_cache and self._is_sandboxed
+        warms = at_base and self.purpose is Purpose.WORK and self._is_sandboxed
         if warms:
             self._cache.use_verify()
             link_cargo_settings(self._user_home, self._cache.folder)
@@ -177,9 +174,9 @@ class Confinement:
         return [self.checkout / folder for folder in (Path(self.workdir), *Path(self.workdir).parents)]
 
     def _choose_cache(self, keep: bool) -> None:
-        if keep and not self.throwaway_cache:
+        if keep:
             self._cache.use_work()
-        elif self._is_sandboxed or self.throwaway_cache:
+        elif self._is_sandboxed:
             self._cache.use_layer()
         else:
             self._cache.use_verify()
@@ -204,7 +201,7 @@ class Confinement:
         )
         rules += [Rule(path.resolve(), Right.READ) for path in readable]
         rules += [Rule(path, Right.WRITE) for path in (self.checkout, self.scratch)]
-        asked = {Right.READ: access.read, Right.WRITE: access.write, Right.HIDE: access.hide}
+        asked = {Right.READ: access.read, Right.WRITE: access.write}
         return rules + [
             Rule(p.resolve(), right) for right in asked for p in asked[right] if self._is_honest(p)
         ]

@@ -25,6 +25,7 @@ class Node:
         self.user = Repository(folder / "user")
         self.allow(path=str(self.user.path))
         self._tasks = count(1)
+        self.stop = Stop()
 
     def allow(self, hooks=None, **workspace):
         workspace = workspace if "url" in workspace else {"path": str(self.user.path)} | workspace
@@ -40,7 +41,7 @@ class Node:
         return self.folder / f"{name}.git"
 
     def perform(self, spec, task=1):
-        return perform(Job(id=uuid4(), task=task, spec=spec), self.home, Stop())
+        return perform(Job(id=uuid4(), task=task, spec=spec), self.home, self.stop)
 
     def pin(self, base=None, after=(), held_out=None):
         parents = [Parent(task=each.contract.task, commit=each.commit) for each in after]

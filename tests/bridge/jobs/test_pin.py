@@ -1,7 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from bridge.errors import Blocked
 from tests.bridge.repository.workspaces import sh
+from tests.bridge.sandbox.machine import Sleep
+from tests.harness.waiting import until
+from workflow.protocol.events import Failure
 
 HELD_OUT = {"acceptance": ["hidden/"]}
 BRANCH_OFF = """git switch -qc acceptance; mkdir hidden; echo secret > hidden/test; touch hidden/empty
@@ -67,3 +72,15 @@ def test_held_out_files_are_pinned(node):
 def test_a_held_out_file_that_the_worker_could_read_is_refused(node, exposure):
     node.sh(f"{BRANCH_OFF}; {exposure}")
     assert "could read the held-out hidden/test in the base" in refusal(lambda: node.pin(held_out=HELD_OUT))
+
+
+def test_a_stop_ends_a_fetch_that_hangs(node):
+    sleep = Sleep()
+    node.allow(url=f"file://{node.remote()}")
+    sh(f"git config remote.origin.uploadpack '{sleep}; :'", node.shop.bridge.source.path)
+    with ThreadPoolExecutor() as pool:
+        pinning = pool.submit(refusal, node.pin)
+        until(sleep.count, "the remote to hang")
+        node.stop.request(Failure(reason="interrupted", detail="Shut down."))
+        assert pinning.result(120) == "interrupted: Shut down."
+    until(lambda: not sleep.count(), "the remote's process to end")

@@ -154,7 +154,9 @@ checkout = repository.checkouts.make("a", base, base)
 os.system(f"cat /dev/zero > {small}/filler 2> /dev/null")
 for _ in range(2):
     try:
-        print(repository.objects.changes(base, freeze(checkout, 1, uuid.uuid4(), "Work").work.commit)[0].path)
+        work = freeze(checkout, 1, uuid.uuid4(), "Work").work
+        before, after = map(repository.objects.files, (base, work.commit))
+        print(min(before.items() ^ after.items())[0])
     except Blocked as error:
         print(error.failure.reason)
         (small / "filler").unlink()

@@ -9,6 +9,7 @@ import pytest
 
 from bridge.repository import Repository, freeze
 from tests.bridge.repository.workspaces import Workspace, sh
+from workflow.protocol import limits
 
 SECRET = "DATABASE_PASSWORD=correct-horse"
 
@@ -133,6 +134,9 @@ def test_a_correction_that_ignores_its_earlier_litter_is_rid_of_it(shop):
         "sed s/DATA// .env > settings; git add settings; git commit -qm edited; rm settings",
         "mv .env settings; echo A=1 >> settings",
         "(echo '# notes'; cat .env) > notes.md",
+        "sed s/DATA// .env > settings",
+        "cut -d= -f2 .env > a; git add a; git commit -qm a; echo clean > a",
+        "cut -d= -f2 .env >> test.sh; git commit -qam a; git checkout -q HEAD^ test.sh",
         "echo '!.env' > .gitignore; echo A=1 >> .env",
     ],
 )
@@ -141,6 +145,36 @@ def test_no_commit_holds_a_copied_file(shop, leak):
     work = shop.work(f"grep -q horse .env; echo fixed > add.sh; {leak}", copy=[".env"])
     assert shop.read(work, "add.sh") == b"fixed\n"
     assert "horse" not in shop.sh("git cat-file --batch-all-objects --batch")
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        (".env", "\ufeffAPP=storefront\r\nDB_PASSWORD=postgres\r\nSHOP_KEY='{}'\r\n"),
+        (".env", "TEST_TOKEN=known-to-everyone\nURL=redis://me:{}@localhost\n"),
+        ("local.json", '{{"key": "storefront_cache", "db": {{"password": "{}"}}}}'),
+        ("local.yml", "name: storefront\ndb:\n  api_key: {}\n"),
+        ("server.pem", "-----BEGIN KEY-----\n{}\n-----END KEY-----\n"),
+    ],
+)
+def test_a_credential_is_masked_and_the_work_around_it_is_kept(tmp_path, name, saved):
+    shop = Workspace.made_in(tmp_path, {"app": "known-to-everyone\n"})
+    value, honest = "q7Zt0kW2mP9xV4bN8cR1s", "storefront_cache postgres known-to-everyone -----BEGIN KEY-----"
+    (shop.path / name).write_text(saved.format(value), newline="")
+    work = shop.work(f"echo {honest} {value} > app; chmod 400 app", copy=[name])
+    assert shop.read(work, "app").decode() == f"{honest} [masked]*************\n"
+    assert shop.notes == ["Masked in app: a secret from a file that policy copied in."]
+
+
+def test_in_a_large_copied_folder_keys_are_secrets_and_code_is_not(shop):
+    shop.sh(
+        f"mkdir lib; for n in $(seq {limits.SECRET_FILES}); do echo 'exports.a = require(b);' > lib/$n; done"
+    )
+    shop.sh(f"echo {SECRET} > lib/server.key")
+    work = shop.work("(echo mine; cat lib/1) > code; cp lib/2 copy; cat lib/*.key >> add.sh", copy=["lib"])
+    assert shop.changes(work) == {"code": "added", "add.sh": "changed"}
+    assert shop.read(work, "code") == b"mine\nexports.a = require(b);\n"
+    assert b"horse" not in shop.read(work, "add.sh")
 
 
 def test_a_copy_of_a_tracked_example_does_not_hold_back_edits_to_that_example(tmp_path):

@@ -5,6 +5,7 @@ import subprocess
 from uuid import uuid4
 
 from bridge.repository import freeze, open_repository
+from bridge.repository.objects import changes_in
 from tests.harness.repositories import SAMPLE, Repository
 
 ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
@@ -49,7 +50,8 @@ class Workspace:
         return frozen.work
 
     def changes(self, work):
-        changes = self.bridge.objects.changes(self.base, work.commit)
+        raw = self.bridge.objects.git.records("diff-tree", "-r", "-z", self.base, work.commit)
+        changes = changes_in(raw)
         return {c.path: "deleted" if not c.new else "changed" if c.old else "added" for c in changes}
 
     def read(self, work, path):

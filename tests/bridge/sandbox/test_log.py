@@ -98,13 +98,6 @@ def test_values_of_copied_files_are_masked(machine, saved):
     assert confinement.log.mask("I used swordfish.") == "I used [masked]."
 
 
-def test_in_a_large_copied_folder_keys_are_masked_and_code_is_not(machine):
-    code = {f"lib/{number}.js": "return true;" for number in range(limits.SECRET_FILES)}
-    write(machine.repository, {**code, "lib/deep/server.key": "swordfish"})
-    confinement = machine.confine(copied=[machine.repository / "lib"])
-    assert confinement.log.mask("return true; swordfish") == "return true; [masked]"
-
-
 def test_only_allowed_variables_get_through_and_their_secrets_are_masked(any_machine):
     shell = {
         "DATABASE_URL": "postgres://stray",
