@@ -47,9 +47,12 @@ class Browser:
         """The query with which the client is called back."""
         page = self.http.get(url)
         assert page.status_code == 200, page.text
+        return dict(parse_qsl(urlsplit(self.answer(page, allow).headers["Location"]).query))
+
+    def answer(self, page, allow=True):
         fields = re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page.text)
         form = {name: html.unescape(value) for name, value in fields} | ({"allow": "true"} if allow else {})
-        return dict(parse_qsl(urlsplit(self.http.post(url, data=form).headers["Location"]).query))
+        return self.http.post(page.url, data=form)
 
 
 class Vault:

@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import hashlib
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import httpx2
 import pytest
@@ -150,3 +150,25 @@ def test_foreign_origin_and_host_are_refused(stack, flow):
     assert flow.tool(stack.token, headers={"Origin": "http://elsewhere.example"}).status_code == 403
     assert flow.tool(stack.token, headers={"Host": "elsewhere.example"}).status_code == 400
     assert flow.tool(stack.token, headers={"Origin": stack.url}).status_code == 200
+
+
+@pytest.mark.parametrize("odd", ["a\x00b", "é" * 3000, "http://["], ids=["nul", "long", "bracket"])
+def test_odd_text_in_any_field_is_no_server_fault(flow, odd):
+    statuses = {}
+    for field in ("client_id", "redirect_uri", "state", "scope", "resource", "code_challenge", "nonce"):
+        page = flow.browser.http.get(flow.address(**{field: odd}))
+        statuses[f"authorize {field}"] = page.status_code
+        if page.status_code == 200:
+            statuses[f"consent {field}"] = flow.browser.answer(page).status_code
+    grant = {"grant_type": "authorization_code", "redirect_uri": CALLBACK, "code": "x", "code_verifier": "x"}
+    for field in ("client_id", "code", "resource"):
+        statuses[f"token {field}"] = flow.post("token", **grant | {field: odd}).status_code
+    statuses["refresh"] = flow.post("token", grant_type="refresh_token", refresh_token=odd).status_code
+    statuses["revoke"] = flow.post("revoke", token=odd).status_code
+    basic = flow.http.post("/oauth/token", data=grant, auth=(odd, odd))
+    statuses["basic"] = basic.status_code
+    bearer = {"Authorization": f"Bearer {flow.registered['registration_access_token']}"}
+    statuses["record"] = flow.http.get(f"/oauth/register/{quote(odd, safe='')}", headers=bearer).status_code
+    for field in ("client_name", "client_uri", "scope", "token_endpoint_auth_method"):
+        statuses[f"register {field}"] = flow.register(**{field: odd}).status_code
+    assert [name for name, status in statuses.items() if status >= 500] == []

@@ -14,11 +14,14 @@ urlpatterns = [
     ),
     path(".well-known/oauth-protected-resource", views.ResourceMetadata.as_view()),
     path(".well-known/oauth-protected-resource/mcp", views.ResourceMetadata.as_view()),
-    path("oauth/authorize", views.Consent.as_view(), name="authorize"),
-    path("oauth/token", toolkit.TokenView.as_view(), name="token"),
-    path("oauth/revoke", toolkit.RevokeTokenView.as_view(), name="revoke-token"),
-    path("oauth/register", views.Registration.as_view(), name="dcr-register"),
-    path(
-        "oauth/register/<str:client_id>", views.RegistrationRecord.as_view(), name="dcr-register-management"
+    *(
+        path(f"oauth/{route}", views.refusing_the_unstorable(view.as_view()), name=name)
+        for route, view, name in [
+            ("authorize", views.Consent, "authorize"),
+            ("token", toolkit.TokenView, "token"),
+            ("revoke", toolkit.RevokeTokenView, "revoke-token"),
+            ("register", views.Registration, "dcr-register"),
+            ("register/<str:client_id>", views.RegistrationRecord, "dcr-register-management"),
+        ]
     ),
 ]

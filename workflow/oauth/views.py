@@ -2,10 +2,13 @@
 
 import json
 import re
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.db import DataError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
@@ -16,6 +19,20 @@ from workflow.authentication import count_request
 from workflow.oauth.audience import is_ours, origin_for
 from workflow.oauth.clients import narrowed
 from workflow.protocol.errors import BadInput, RateLimited
+
+
+def refusing_the_unstorable(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """The toolkit hands a caller's text to Postgres unchecked."""
+
+    @wraps(view)
+    def refusing(request: HttpRequest, **path: str) -> HttpResponse:
+        try:
+            return view(request, **path)
+        except DataError:
+            problem = "A parameter is too long, or holds a NUL."
+            return JsonResponse({"error": "invalid_request", "error_description": problem}, status=400)
+
+    return refusing
 
 
 class ResourceMetadata(views.OAuthProtectedResourceMetadataView):  # type: ignore[misc]
