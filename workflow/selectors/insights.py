@@ -44,10 +44,9 @@ def latest_endings(project: Project, workspace: str | None) -> list[EndedTask]:
         if own := attempts[task_id]:
             corrected = sum(attempt["counts"] for attempt in own) > 1
             ending = Ending.BLOCKED if reason else Ending.AFTER_CORRECTION if corrected else Ending.FIRST_TRY
-            at = max(attempt["completed_at"] for attempt in own)
-            seconds = sum(
-                (attempt["completed_at"] - attempt["claimed_at"]).total_seconds() for attempt in own
-            )
+            spans = [(start, end) for a in own if (start := a["claimed_at"]) and (end := a["completed_at"])]
+            at = max(end for _, end in spans)
+            seconds = sum((end - start).total_seconds() for start, end in spans)
             cost = total(attempt["run"].get("cost_usd") for attempt in own if attempt["run"])
             ended.append(EndedTask(task_id, profile, ending, reason, at, seconds, cost))
     return sorted(ended, key=lambda task: task.at)

@@ -23,10 +23,8 @@ def visible_plan(actor: Actor, plan_id: int) -> Plan:
 
 
 def tasks_of(plan: Plan) -> list[PlannedTask]:
-    return [
-        PlannedTask(*row)
-        for row in plan.tasks.order_by("pk").values_list("pk", "plan_name", "title", "phase")
-    ]
+    rows = plan.tasks.order_by("pk").values_list("pk", "plan_name", "title", "phase")
+    return [PlannedTask(task_id, name, title, str(phase)) for task_id, name, title, phase in rows]
 
 
 def edges_of(plan: Plan) -> tuple[tuple[int, int], ...]:
