@@ -22,10 +22,11 @@ PHONE = {"width": 390, "height": 844}
 
 
 @contextmanager
-def web_process(port=0):
+def web_process(port=0, database=None):
     """Yields its URL."""
+    database = database or connection.settings_dict["NAME"]
     env = {
-        "HEYAIRA_DATABASE_URL": f"{POSTGRES.url.rpartition('/')[0]}/{connection.settings_dict['NAME']}",
+        "HEYAIRA_DATABASE_URL": f"{POSTGRES.url.rpartition('/')[0]}/{database}",
         "HEYAIRA_REDIS_URL": settings.HEYAIRA_REDIS_URL,
         "HEYAIRA_SECRET_KEY": settings.SECRET_KEY,
         "HEYAIRA_SIGNING_KEY_FILE": settings.HEYAIRA_SIGNING_KEY_FILE,

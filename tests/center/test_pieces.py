@@ -81,7 +81,8 @@ def test_evidence_outside_the_diff_still_shows_its_lines(client, room):
 
 
 def test_lines_keep_their_numbers_and_lose_them_after_a_cut():
-    patch = "diff --git a/x b/x\nold mode 100644\n--- a/x\n+++ b/x\n@@ -7,2 +9,2 @@\n same\r\n--- a\n+++ b\n[cut]\n+z\n"
+    patch = "diff --git a/x b/x\nold mode 100644\n--- a/x\n+++ b/x\n"
+    patch += "@@ -7,2 +9,2 @@\n same\r\n--- a\n+++ b\n[cut]\n+z\n"
     assert [(line.kind, line.old, line.new, line.text) for line in lines_of(patch)] == [
         ("note", None, None, "old mode 100644"),
         ("note", None, None, "@@ -7,2 +9,2 @@"),

@@ -66,9 +66,9 @@ class _Channel:
                         self._publish(*await in_thread(self._read, logins))
                     # Events that come meanwhile share one render, and a busy server renders less often.
                     await asyncio.sleep(_REST_PER_RENDER * (clock() - began))
-                    # Some things change with time alone: a node goes offline, a quota comes back.
+                    patience = limits.REFRESH_SECONDS if self.source.ages(self.regions) else None
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(woken.wait(), limits.REFRESH_SECONDS)
+                        await asyncio.wait_for(woken.wait(), patience)
         except Exception as error:
             if not isinstance(error, HeyAiraError):
                 logger.exception("A live page could not be rendered")

@@ -30,7 +30,7 @@ def plan_page(request: HttpRequest, actor: Actor, plan_id: int) -> HttpResponse:
 
 def source(actor: Actor, query: QueryDict) -> Source:
     plan = visible_plan(actor, parse(_OnPlan, filled(query, "id")).id)
-    return Source([f"project:{plan.project_id}"], lambda: _regions(plan))
+    return Source([f"project:{plan.project_id}"], lambda: _regions(plan), ages=lambda _: False)
 
 
 @one_snapshot()

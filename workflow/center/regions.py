@@ -30,6 +30,8 @@ class Source:
 
     topics: list[str]
     render: Callable[[], Regions]
+    ages: Callable[[Regions], bool] = lambda _: True
+    """Whether what is shown can change with no event: a node goes offline, a quota comes back."""
 
 
 def element(template: str, **context: object) -> Element:

@@ -59,7 +59,9 @@ def source(actor: Actor, query: QueryDict) -> Source:
     if tab not in TABS:
         raise NotFound("A task has no such tab.", field="tab")
     topics = [f"task:{task_id}", *([f"log:{task_id}"] if tab in ("summary", "log") else [])]
-    return Source(topics, lambda: _render(actor, task_id, tab, query)[1])
+    return Source(
+        topics, lambda: _render(actor, task_id, tab, query)[1], ages=lambda shown: bool(shown["waits"])
+    )
 
 
 @one_snapshot()
@@ -69,7 +71,8 @@ def _render(actor: Actor, task_id: int, tab: str, query: QueryDict) -> tuple[Tas
     may_change = may_operate and task.phase not in FINAL
     head = element("task/head", task=task, may_change=may_change, statuses=list(Status))
     next_step = _next_step(task, may_operate) if tab == "summary" else []
-    return task, {"head": [head], "next": next_step} | TABS[tab](actor, task, query)
+    waits = [element("task/waiting", task=task)] if task.waiting_on else []
+    return task, {"head": [head], "waits": waits, "next": next_step} | TABS[tab](actor, task, query)
 
 
 def _next_step(task: TaskDetail, may_operate: bool) -> list[Element]:
@@ -77,4 +80,4 @@ def _next_step(task: TaskDetail, may_operate: bool) -> list[Element]:
         return [element("task/retry", task=task, may_operate=may_operate, spent=needs_more_attempts(task.id))]
     if task.phase is Phase.DONE:
         return [element("task/accepted", task=task, may_operate=may_operate)]
-    return [element("task/waiting", task=task)] if task.waiting_on else []
+    return []

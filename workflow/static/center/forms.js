@@ -6,21 +6,19 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-CSRFToken"] = document.cookie.match(`(?:^|; )${name}=(\\w+)`)?.[1] ?? "";
 });
 
-document.addEventListener("htmx:afterRequest", ({ detail: { requestConfig, xhr, successful } }) => {
-  const form = requestConfig.elt.closest("form");
-  const shown = placeForProblem(form);
-  if (xhr.status === 204 && form?.dataset.draft) sessionStorage.removeItem(form.dataset.draft);
-  if (successful) shown.replaceChildren();
-  else if (xhr.status) shown.textContent = refusalIn(xhr);
+// Heard on the request itself: the stream may have replaced the form before its answer comes.
+document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
+  const form = elt.closest("form");
+  const tell = (text) => {
+    const beside = form?.isConnected && form.querySelector("p.problem");
+    (beside || document.getElementById("notice")).textContent = text;
+  };
+  xhr.addEventListener("error", () => tell("The server cannot be reached. Try again in a moment."));
+  xhr.addEventListener("load", () => {
+    if (xhr.status === 204 && form?.dataset.draft) sessionStorage.removeItem(form.dataset.draft);
+    tell(xhr.status < 300 || xhr.status === 422 ? "" : refusalIn(xhr));
+  });
 });
-
-document.addEventListener("htmx:sendError", ({ detail: { elt } }) => {
-  placeForProblem(elt.closest("form")).textContent = "The server cannot be reached. Try again in a moment.";
-});
-
-// The stream may have replaced the form before its answer came.
-const placeForProblem = (form) =>
-  (form?.isConnected && form.querySelector("p.problem")) || document.getElementById("notice");
 
 function refusalIn(xhr) {
   const type = xhr.getResponseHeader("Content-Type") ?? "";
