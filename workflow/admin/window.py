@@ -15,7 +15,8 @@ from workflow.protocol import limits
 from workflow.protocol.errors import HeyAiraError
 
 if TYPE_CHECKING:
-    _ModelAdmin, _Paginator = admin.ModelAdmin[Any], Paginator[Any]
+    _ModelAdmin = admin.ModelAdmin[Any]
+    _Paginator = Paginator[Any]
 else:
     _ModelAdmin, _Paginator = admin.ModelAdmin, Paginator
 

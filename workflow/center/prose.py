@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from django.utils.html import format_html
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
 from workflow.protocol import limits
 from workflow.protocol.terminal import inert, plain
@@ -27,7 +27,7 @@ def account(text: str) -> SafeString:
 
 @lru_cache(maxsize=64)
 def _marked_up(text: str) -> SafeString:
-    return mark_safe(_markdown().render(text))
+    return SafeString(_markdown().render(text))
 
 
 @cache

@@ -1,6 +1,7 @@
 """The first tab: what was asked, how it went, and why it passed or did not."""
 
 from django.http import QueryDict
+from django.utils import timezone
 
 from workflow.actor import Actor
 from workflow.center.regions import Element, Regions, element
@@ -27,7 +28,7 @@ def regions(actor: Actor, task: TaskDetail, query: QueryDict) -> Regions:
     main += _transcript(task)
     main += [_rejection(task, a, verdicts[a.id]) for a in judging[::-1] if verdicts[a.id] is not standing]
     if moves := latest_moves(task.id):
-        main.append(element("task/timeline", spans=spans_of(moves, task.last_event_at)))
+        main.append(element("task/timeline", spans=spans_of(moves, timezone.now())))
     if task.attempts:
         main.append(element("task/attempts", task=task))
 

@@ -19,10 +19,10 @@ class Span:
     """In percent. Time at rest has none: a night spent blocked would flatten all the work."""
 
 
-def spans_of(moves: list[HistoryView], last_event_at: datetime) -> list[Span]:
+def spans_of(moves: list[HistoryView], now: datetime) -> list[Span]:
     ends = [move.at for move in moves[1:]]
     lengths = [
-        0 if move.at_rest else ((end or last_event_at) - move.at).total_seconds()
+        0 if move.at_rest else ((end or now) - move.at).total_seconds()
         for move, end in zip_longest(moves, ends)
     ]
     scale = (100 - _NARROWEST) / (sum(lengths) or 1)
