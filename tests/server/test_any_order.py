@@ -29,8 +29,9 @@ reached = Counter()
 
 
 class Workflow(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, first_verdict):
         super().__init__()
+        self.first_verdict = first_verdict
         self.atomic = transaction.atomic()
         self.atomic.__enter__()
         self.world, self.tasks, self.runs = World(), [], []
@@ -45,6 +46,8 @@ class Workflow(RuleBasedStateMachine):
     def begin(self):
         self.dispatch(False, True, False)
         self.claim()
+        if self.first_verdict:
+            self.make_headway("good", self.first_verdict)
 
     @precondition(lambda self: len(self.tasks) < 3)
     @rule(dependent=st.booleans(), auto_correct=st.booleans(), retry_on=st.booleans())
@@ -157,7 +160,7 @@ class Workflow(RuleBasedStateMachine):
 
 def test_any_order_keeps_the_invariants(db):
     options = settings(
-        max_examples=15,
+        max_examples=4,
         stateful_step_count=25,
         derandomize=True,
         deadline=None,
@@ -165,5 +168,7 @@ def test_any_order_keeps_the_invariants(db):
         suppress_health_check=list(HealthCheck),
         phases=[Stage.generate],
     )
-    run_state_machine_as_test(Workflow, settings=options)
+    # Hypothesis draws on constants in the source, so any edit shifts its examples. Reach must not be luck.
+    for first_verdict in (None, "rejected", "unproved", "good"):
+        run_state_machine_as_test(lambda verdict=first_verdict: Workflow(verdict), settings=options)
     assert set(reached) == set(Phase)
