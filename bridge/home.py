@@ -42,12 +42,15 @@ class BridgeHome:
         return self.state / "workspaces"
 
     def attempt(self, attempt: UUID) -> Path:
-        """Checkouts, scratch space and logs of one attempt or job. Removed once its work is safe in Git."""
+        """Scratch space and logs of one attempt or job. Removed once its work is safe in Git."""
         return self.attempts / str(attempt)
 
     def workspace(self, name: str) -> Path:
-        """What outlasts attempts: the mirror and the package caches."""
+        """Its checkouts, and what outlasts attempts: Git state and package caches."""
         return self.workspaces / name
+
+    def caches(self, workspace: str) -> Path:
+        return self.workspace(workspace) / "caches"
 
     def create(self) -> None:
         for folder in (self.root, self.state, self.outbox, self.handovers, self.attempts, self.workspaces):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bridge.home import BridgeHome, write_privately
 from bridge.link import Link, load_membership
-from bridge.policy.allow import Allowance, allow, workspace_name
+from bridge.policy.allow import Allowance, allow, runtime_for, workspace_name
 from bridge.policy.earlier import replacement_record
 from bridge.policy.file import load_policy, policy_lock
 from bridge.policy.handover import Handover, leave_handover
@@ -46,6 +46,7 @@ def admitted(
             workspace=name,
             settings_digest=allowed.workspace.settings_digest,
             environment=allowed_variables(load_policy(home), [allowed.workspace]),
+            runtimes=[*allowance.runtimes, *map(runtime_for, allowance.commands)],
             no_sandbox=no_sandbox,
             tasks=tasks,
         )

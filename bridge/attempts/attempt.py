@@ -7,13 +7,14 @@ from contextlib import suppress
 
 from bridge.attempts.context import AttemptContext
 from bridge.attempts.failures import failure_of, require_room
-from bridge.attempts.keeping import NothingLeft, diffs, keep
+from bridge.attempts.keeping import NothingLeft, diffs, keep, recall_secrets
 from bridge.attempts.outbox import Outbox
 from bridge.attempts.work import prepare_work
 from bridge.errors import Blocked
 from bridge.home import BridgeHome
 from bridge.policy.grant import allowed_workspace, grant_contract
 from bridge.repository import Checkout, Repository, repository_of
+from bridge.sandbox.pruning import using_caches
 from bridge.supervision.log import AttemptLog
 from bridge.supervision.stop import Stop
 from bridge.verification import verify
@@ -43,7 +44,8 @@ class Attempt:
         try:
             self._follow(earlier)
             context = self._open()
-            ended = self._work(context) if working else self._verify(context)
+            with using_caches(self._home.caches(context.grant.name)):
+                ended = self._work(context) if working else self._verify(context)
         except Exception as error:
             failure = failure_of(error, Reason.PREPARATION_FAILED if working else Reason.MISSING_EVIDENCE)
             ended = Ended(failure=self._full_disk() or failure)
@@ -54,6 +56,8 @@ class Attempt:
         if self.outbox.ended is None:
             when = "while it settled this attempt" if self.outbox.agent_exited else "during this attempt"
             failure = Failure(reason=Reason.INTERRUPTED, detail=f"The node's Bridge died {when}.")
+            with suppress(Blocked, OSError):  # The work is kept even if its policy is gone.
+                recall_secrets(self._home, self.assignment, self._log)
             self._end(self._with_work(failure) if self.outbox.began else Ended(failure=failure))
 
     def secure(self) -> Failure | None:
@@ -193,5 +197,8 @@ class Attempt:
         """The server got only their head and tail. A verdict's logs are in its evidence already."""
         logs = {path.name: path for path in sorted(self._log.folder.glob("*.log"))}
         judged = self.outbox.ended and self.outbox.ended.verdict
+        criteria = self.assignment.contract.criteria
+        if self.assignment.purpose is Purpose.VERIFY and any(each.held_out for each in criteria):
+            return  # They may quote held-out files, and refs are pushed to a backup.
         if not judged and any(path.stat().st_size > limits.LOG_HEAD_BYTES for path in logs.values()):
             self._repository().kept.evidence(self.task, self.id, logs)

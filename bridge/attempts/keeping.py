@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from bridge.attempts.bench import checkout_name
 from bridge.attempts.failures import failure_of
 from bridge.errors import Blocked
-from bridge.repository import Checkout, Frozen, Repository, describe, diff_events, freeze
+from bridge.home import BridgeHome
+from bridge.policy.grant import grant_contract
+from bridge.repository import Checkout, Frozen, Repository, describe, diff_events, freeze, repository_of
+from bridge.sandbox.copied import secrets_in_file
+from bridge.sandbox.environment import allowed_environment, secrets_in
 from bridge.supervision.log import AttemptLog
 from bridge.verification import guarded_edits
 from workflow.protocol.events import Diff
@@ -30,6 +34,15 @@ def keep(repository: Repository, assignment: Assignment, checkout: Checkout | No
         f"{' '.join(assignment.title.split())}\n\nHeyAira-Task: {contract.task}\nHeyAira-Attempt: {attempt}"
     )
     return freeze(checkout, contract.task, attempt, message, contract.result_files)
+
+
+def recall_secrets(home: BridgeHome, assignment: Assignment, log: AttemptLog) -> None:
+    """What a dead Bridge knew to mask in this attempt's diff."""
+    grant = grant_contract(home, assignment.contract, assignment.handover)
+    log.secrets.add(secrets_in(allowed_environment(grant.environment, grant.workspace.env)))
+    checkouts = repository_of(home, grant.name, grant.workspace).checkouts
+    if grant.workspace.copy_files and (checkout := checkouts.reopen(checkout_name(assignment.attempt, 1))):
+        log.secrets.add(value for file in checkout.copied.confidential() for value in secrets_in_file(file))
 
 
 def diffs(

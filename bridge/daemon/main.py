@@ -4,6 +4,7 @@ import logging
 import queue
 import signal
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -22,6 +23,7 @@ from bridge.home import BridgeHome
 from bridge.link import Link, Refused, load_membership
 from bridge.policy.handover import expire_handovers
 from bridge.repository.trash import Trash
+from bridge.sandbox.pruning import prune_caches
 from bridge.supervision.tree import end_orphans
 from workflow.protocol import limits
 from workflow.protocol.errors import Conflict
@@ -98,6 +100,15 @@ class Bridge:
         spawn("leases", self._leases.watch)
         spawn("claims", self._slots.claim_for_ever)
         spawn("jobs", self._errands.fetch_for_ever)
+        spawn("pruning", self._prune_for_ever)
+
+    def _prune_for_ever(self) -> None:
+        looked_at = 0.0
+        while True:
+            time.sleep(limits.CLEAN_UP_SECONDS)
+            used_since, looked_at = looked_at, time.time()
+            for workspace in list(self._home.workspaces.iterdir()):
+                prune_caches(self._home.caches(workspace.name), self._trash.take, used_since)
 
     def _shut_down(self, deliver: bool) -> None:
         logger.info("Shutting down.")

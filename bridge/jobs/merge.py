@@ -11,6 +11,7 @@ from bridge.repository import Repository, repository_of
 from bridge.repository.merging import delivery_commit, delivery_of, merge_commits
 from bridge.repository.program import failing_as, interrupted_by
 from bridge.repository.target import Target
+from bridge.sandbox.pruning import using_caches
 from bridge.supervision.log import AttemptLog
 from bridge.supervision.stop import Stop
 from bridge.verification.trials import listed, run_commands
@@ -62,7 +63,8 @@ def _merge_once(spec: Merge, repository: Repository, target: Target, bench: Benc
     commit = delivery_commit(objects, merged.tree, tip, spec.commit, spec.message, squash=spec.squash)
     if merged.tree != objects.tree_of(spec.commit):
         try:
-            failures = [run.account for run in run_commands(bench, commit) if run.problem]
+            with using_caches(bench.home.caches(bench.grant.name)):
+                failures = [run.account for run in run_commands(bench, commit) if run.problem]
         finally:
             bench.discard_checkouts()
         if failures:

@@ -1,7 +1,7 @@
 """Adding a repository, its runtimes and its settings to the policy."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 from bridge.home import BridgeHome
 from bridge.policy.earlier import note_replacement
 from bridge.policy.file import edit_policy, load_policy, policy_lock
+from bridge.policy.handover import runtimes_in_use
 from bridge.policy.schema import Policy, Workspace
 from workflow.protocol import limits
 from workflow.protocol.contract import DEFAULT
@@ -65,7 +66,14 @@ def allow(home: BridgeHome, allowance: Allowance) -> Allowed:
         tables = {
             ("runtimes", key): {"command": commands[key]} for key in commands if key not in policy.runtimes
         }
-        edit_policy(home, {**tables, ("workspaces", name): values})
+        stale = _stale_commands(home, policy, values.get("runtimes", []), keep=commands.keys())
+        if stale:
+            values["runtimes"] = [runtime for runtime in values["runtimes"] if runtime not in stale]
+        elsewhere = {
+            key for other, each in policy.workspaces.items() if other != name for key in each.runtimes
+        }
+        dropped = {("runtimes", key): {"command": policy.runtimes[key].command} for key in stale - elsewhere}
+        edit_policy(home, {**tables, ("workspaces", name): values}, dropped)
         after = load_policy(home).workspaces[name]
         if before and before.settings_digest != after.settings_digest:
             note_replacement(home, name, before.settings, after.settings)
@@ -111,6 +119,13 @@ def _new_values(before: Workspace | None, allowance: Allowance, runtimes: list[s
     if setup is not None and setup != ((before.setup if before else None) or ""):
         values["setup"] = setup
     return values
+
+
+def _stale_commands(home: BridgeHome, policy: Policy, runtimes: list[str], keep: Set[str]) -> set[str]:
+    """Those that runs added, past the newest few, and that no task may still need."""
+    added = [name for name in runtimes if name == runtime_for(policy.runtime(name).command or "")]
+    old = set(added[: -limits.KEPT_COMMANDS]) - keep - policy.accounts.keys()
+    return old - runtimes_in_use(home) if old else old
 
 
 def _phrase(key: str, value: str | list[str], before: Workspace | None) -> str:

@@ -1,5 +1,6 @@
 """Reading `bridge.toml`, and editing it without disturbing what its owner wrote."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 
@@ -9,6 +10,8 @@ from bridge.home import BridgeHome, write_privately
 from bridge.policy.schema import Policy
 from workflow.protocol.schema import parse
 from workflow.protocol.toml import read_text, read_toml
+
+Tables = Mapping[tuple[str, str], Mapping[str, object]]
 
 
 def policy_lock(home: BridgeHome) -> FileLock:
@@ -22,8 +25,11 @@ def load_policy(home: BridgeHome) -> Policy:
     return read_toml(Policy, home.policy_file) if home.policy_file.exists() else Policy()
 
 
-def edit_policy(home: BridgeHome, tables: Mapping[tuple[str, str], Mapping[str, object]]) -> None:
-    """Set values in tables, each given by section and name. Nothing is saved unless the result is valid."""
+def edit_policy(home: BridgeHome, tables: Tables, dropped: Tables | None = None) -> None:
+    """Set values in tables, each given by section and name. Nothing is saved unless the result is valid.
+
+    A `dropped` table goes only if it stands as it was added here, so the comments after it stay.
+    """
     import tomlkit
     from tomlkit.items import InlineTable
 
@@ -37,5 +43,8 @@ def edit_policy(home: BridgeHome, tables: Mapping[tuple[str, str], Mapping[str, 
                 text = document.as_string()
             else:  # At the very end, since a header placed among dotted keys would capture those after it.
                 text = f"{text.rstrip()}\n\n{tomlkit.dumps({section: {name: values}})}".lstrip()
+        for (section, name), values in (dropped or {}).items():
+            added = tomlkit.dumps({section: {name: values}})
+            text = re.sub(rf"(?m)^{re.escape(added)}(\n|\Z)", "", text)
         parse(Policy, tomllib.loads(text))
         write_privately(home.policy_file, text)

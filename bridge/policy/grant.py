@@ -37,7 +37,7 @@ def grant_contract(home: BridgeHome, contract: Contract, handover: str | None) -
             return _grant(policy, contract, settings, handed)
     raise Blocked(
         Reason.POLICY_CHANGED,
-        f"The setup, copied files, variables, sandbox or agent command of workspace '{contract.workspace}' "
+        f"The setup, copy, env, read, sandbox or agent command of workspace '{contract.workspace}' "
         "changed in the node's bridge.toml after this task was dispatched.",
     )
 

@@ -9,6 +9,7 @@ import re
 import secrets
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from bridge.errors import Blocked
@@ -26,6 +27,8 @@ class Handover(Schema):
     settings_digest: Digest
     environment: dict[str, str]
     """The calling shell's PATH and allowed variables."""
+    runtimes: list[Name] = []
+    """Those that its tasks run. They stay in the policy while it lasts."""
     no_sandbox: bool = False
     tasks: int = 1
     """How many tasks it is left for: one, or all of a plan."""
@@ -51,12 +54,23 @@ def take_handover(home: BridgeHome, name: str, workspace: str, task: int) -> Han
             )
         if found is None:
             return None
-        handover = Handover.model_validate(json.loads(found.read_bytes()))
+        handover = _read(found)
         if found == left:
             bound.hardlink_to(left)
             if left.stat().st_nlink > handover.tasks:
                 left.unlink()
     return handover if handover.workspace == workspace else None
+
+
+def runtimes_in_use(home: BridgeHome) -> set[str]:
+    """Called outside the Bridge, which may rename a handover between the listing and the reading."""
+    while True:
+        with suppress(FileNotFoundError):
+            return {name for path in home.handovers.glob("[!.]*") for name in _read(path).runtimes}
+
+
+def _read(path: Path) -> Handover:
+    return Handover.model_validate(json.loads(path.read_bytes()))
 
 
 def retire_handovers(home: BridgeHome, task: int) -> None:

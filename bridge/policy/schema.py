@@ -49,11 +49,14 @@ class Settings(Input):
     """Untracked files that a checkout needs. Never committed."""
     env: list[Variable] = []
     """Variables that are let through."""
+    read: list[LocalPath] = []
+    """Files and folders that the sandbox shows although it would hide them, such as data in a home folder."""
     sandbox: Literal["auto", "none"] = "auto"
 
     @property
     def settings_digest(self) -> str:
-        return digest_of([self.setup or None, [*sorted(self.copy_files)], [*sorted(self.env)], self.sandbox])
+        copy, env, read = sorted(self.copy_files), sorted(self.env), sorted(map(str, self.read))
+        return digest_of([self.setup or None, [*copy], [*env], [*read], self.sandbox])
 
 
 class Workspace(Settings):
@@ -62,8 +65,6 @@ class Workspace(Settings):
     project: Name = DEFAULT
     runtimes: list[Name] = []
     accounts: list[Name] = [DEFAULT]
-    read: list[LocalPath] = []
-    """Files and folders that the sandbox shows although it would hide them, such as data in a home folder."""
     push: Remote | None = None
     """Result branches also go to this remote."""
     backup: Remote | None = None

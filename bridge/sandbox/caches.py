@@ -13,6 +13,7 @@ from bridge.sandbox.probe import Sandbox
 from bridge.sandbox.rules import Right, Rule
 from workflow.protocol.events import SandboxKind
 
+WORK, VERIFY = "work", "verify"
 _FOLDERS = {
     "XDG_CACHE_HOME": "xdg",
     "UV_CACHE_DIR": "uv",
@@ -55,13 +56,13 @@ class PackageCache:
         return variables
 
     def use_work(self) -> None:
-        self._use(self._caches / "work")
+        self._use(self._caches / WORK)
 
     def use_verify(self) -> None:
-        self._use(self._caches / "verify")
+        self._use(self._caches / VERIFY)
 
     def use_layer(self) -> None:
-        below, layer = self._caches / "verify", self._private / "layer"
+        below, layer = self._caches / VERIFY, self._private / "layer"
         if layer.exists() or not below.exists():
             self._use(layer)
         elif _can_overlay(self._sandbox, self._caches):

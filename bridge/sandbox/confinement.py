@@ -70,8 +70,8 @@ class Confinement:
     stop: Stop
     log: AttemptLog
     workdir: str = "."
-    repository: Path | None = None
-    """The user's own tree: hidden, and whatever points into it is pointed at the checkout."""
+    trees: Sequence[Path] = ()
+    """The user's own work trees: hidden, and whatever points into one is pointed at the checkout."""
     hidden: Sequence[Path] = ()
     readable: Sequence[Path] = ()
     """Shown even inside a hidden folder, such as the objects that the checkout borrows."""
@@ -89,7 +89,7 @@ class Confinement:
         self.log.secrets.add(value for path in self.copied for value in secrets_in_file(path))
         self._private = Path(tempfile.mkdtemp(prefix="sandbox-", dir=self.scratch.parent))
         self._cache = PackageCache(self.sandbox, self.caches.resolve(), self._private)
-        self._tree = UserTree(self.repository, self.checkout)
+        self._tree = UserTree(self.trees, self.checkout)
         self._inherited = {"PATH": os.defpath, "HOME": str(Path.home()), **self.environment}
         self._user_home = Path(self._inherited["HOME"])
         for name in self._inherited.keys() - {"PATH", "HOME"}:
@@ -183,7 +183,7 @@ class Confinement:
         link_cargo_settings(self._user_home, self._cache.folder)
 
     def _rules(self, argv: Sequence[str], access: Access) -> list[Rule]:
-        hidden = [self.home, *self.hidden, *filter(None, [self.repository])]
+        hidden = [self.home, *self.hidden, *self.trees]
         view = View(self._user_home, hidden)
         rules = [
             *view.rules,

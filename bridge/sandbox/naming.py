@@ -11,6 +11,8 @@ from typing import NamedTuple
 from workflow.protocol import limits
 
 _ABSOLUTE_PATH = re.compile(r"""/[^\s'"`;:|&<>(),\\]+""")
+_WRITES = r">\|?|\b(?:tee|touch|rm)\s+(?:-\w+\s+)*|\s(?:-o|--out\w*|--log[\w-]*)=?"
+_WRITTEN = re.compile(rf"""(?:{_WRITES})\s*['"]?({_ABSOLUTE_PATH.pattern})""")
 _IN_HOME = re.compile(r"(~|\$HOME|\$\{HOME\})/")
 _INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|java|uv|npx|source|\.")
 # Words that may stand before the program without being it.
@@ -20,6 +22,8 @@ _BEFORE_PROGRAM = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?(?<!\.)|exec|env|timeout|n
 class Named(NamedTuple):
     paths: set[Path]
     programs: set[Path]
+    inputs: set[Path]
+    """Files that it names and does not plainly write to."""
 
 
 def named_by(argv: Sequence[str], user_home: Path) -> Named:
@@ -28,7 +32,9 @@ def named_by(argv: Sequence[str], user_home: Path) -> Named:
     text = _IN_HOME.sub(lambda _: f"{user_home}/", text[: 2 * limits.COMMAND_BYTES])
     paths = _paths(_ABSOLUTE_PATH.findall(text))
     words = list(_words(text)) if paths else []
-    return Named(paths | _paths(words), {path for path in _paths(list(_run(words))) if _is_file(path)})
+    paths |= _paths(words)
+    programs = set(filter(_is_file, _paths(list(_run(words)))))
+    return Named(paths, programs, set(filter(_is_file, paths - _paths(_WRITTEN.findall(text)))))
 
 
 def _words(text: str) -> Iterator[str]:

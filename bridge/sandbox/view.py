@@ -23,6 +23,7 @@ _SYSTEM_NEEDS = ("/etc/resolv.conf", "/run/current-system", "/run/opengl-driver"
 _ROOTS_OWN = ("/etc/shadow", "/etc/shadow-", "/etc/ssh", "/etc/ssl/private")
 _CONTAINER_SOCKETS = ("/var/snap/lxd/common", "/var/lib/lxd", "/var/lib/incus")
 _NEVER_IN_HOME = (".ssh", ".gnupg", ".cargo/credentials", ".cargo/credentials.toml")
+_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jar")
 _SOCKET_FOLDER = re.compile(r"\.\w+-unix|ssh-.*|tmux-.*|gpg-.*|com\.apple\..*")
 
 
@@ -58,8 +59,12 @@ class View:
     def for_command(self, named: Named, with_folders: bool) -> list[Rule]:
         """The programs that a command runs, and their folders if the node itself chose the command."""
         paths = [folder for path in named.paths for folder in self._temporary_folder(path)]
+        if with_folders:  # Such as the patch in `git apply /tmp/fix.patch`.
+            paths += [
+                path for path in named.inputs if path.resolve().parent in self._temporary - {self._home}
+            ]
         for path in named.programs:
-            if not self._is_setting(path):
+            if not self._is_setting(path) and (with_folders or _is_program(path)):
                 paths += [*toolchains.of_program(path), *[path.resolve().parent] * with_folders]
         return self._showing(paths)
 
@@ -89,6 +94,13 @@ class View:
                 # A plain file there is more likely one that the command means to write.
                 return [root / name] if _exists(root / name) and (root / name).is_dir() else []
         return []
+
+
+def _is_program(file: Path) -> bool:
+    """Whoever writes a check must not read any file of the owner's by trying to run it."""
+    with suppress(OSError), file.open("rb") as stream:
+        return stream.read(2) == b"#!" or file.suffix in _SCRIPTS or os.access(file, os.X_OK)
+    return False
 
 
 def _exists(path: Path | str) -> bool:

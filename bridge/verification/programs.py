@@ -1,6 +1,7 @@
 """Looks for each command's program before any token is spent."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,8 @@ _BUILT_INTO_SHELLS = """
     popd printf pushd pwd read readonly return set shift shopt test times trap true type typeset ulimit umask
     unalias unset wait
 """.split()  # noqa: SIM905
+# Inside the repository, yet in no commit: only setup can put a program there.
+_INSTALLED = re.compile(r"(^|/)(\.?venv/bin|node_modules/\.bin)/")
 _MAY_BRING_PROGRAMS = {".", "source", "eval", "export", "alias", "install", "sync"}
 
 
@@ -24,20 +27,24 @@ def require_programs(contract: Contract, checkout: Path, search_path: str) -> No
     folders = os.pathsep.join(str(start / folder) for folder in search_path.split(os.pathsep))
     for criterion in contract.criteria_of(CriterionKind.COMMAND):
         for program in programs_of(criterion.command or ""):
-            if shutil.which(program, path=folders) is None:
+            if shutil.which(start / program if "/" in program else program, path=folders) is None:
+                installed = _INSTALLED.search(program) and not program.startswith("/")
+                lack = "the workspace's setup did not install" if installed else "this node does not have"
                 raise Blocked(
                     Reason.MISSING_TOOL,
-                    f"The command of '{criterion.id}' runs `{program}`, which this node does not have.",
+                    f"The command of '{criterion.id}' runs `{program}`, which {lack}.",
                 )
 
 
 def programs_of(command: str) -> Iterator[str]:
     """The programs without which `command` cannot pass, and which no work on the repository can supply."""
-    for call in calls(command):
+    for earlier, call in enumerate(calls(command)):
         if not call.certain or any(variable.startswith("PATH=") for variable in call.variables):
             return
         program = call.words[0] if call.words else ":"
-        in_repository = "/" in program and not program.startswith("/")
+        # An earlier call may make the environment, as `python -m venv .venv` does.
+        from_setup = not earlier and call.folder == "." and _INSTALLED.search(program)
+        in_repository = "/" in program and not program.startswith("/") and not from_setup
         if not (
             in_repository
             or set(program) & set("$`*?~")

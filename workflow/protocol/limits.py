@@ -104,6 +104,8 @@ SANDBOX_RETRY_SECONDS = 30  # Before a sandbox that failed its self-test is trie
 # Disk on a node, for each workspace
 HISTORIES_KEPT = 3  # Packed histories that checkouts borrow objects from.
 HISTORY_LAG_COMMITS = 200  # How far a base may be ahead of a history that it reuses.
+PACKAGE_CACHE_BYTES = 4096 * MIB  # A cache past this, and past twice its first size, is emptied.
+KEPT_COMMANDS = 20  # Agent commands of earlier runs that stay allowed when no task needs them.
 DISCARDS_UNDER_WAY = 8  # Checkouts being removed in the background.
 LISTED_FILES = 20_000  # Paths of recent commits that are kept in memory; at least four commits are.
 SPARE_CHECKOUTS = 2  # Checkouts prepared ahead.

@@ -11,14 +11,15 @@ import sys
 
 
 def _redirect() -> None:
-    tree, checkout = os.environ.get("HEYAIRA_USER_TREE"), os.environ.get("HEYAIRA_CHECKOUT", "")
-    if not tree:
+    trees, checkout = os.environ.get("HEYAIRA_USER_TREES"), os.environ.get("HEYAIRA_CHECKOUT", "")
+    if not trees:
         return
     stay = (checkout, os.path.realpath(sys.prefix), os.path.realpath(sys.base_prefix), _HERE)
 
     def moved(path: str) -> str:
         real = os.path.realpath(path) + os.sep
-        if real.startswith(tree + os.sep) and not any(_within(real, folder, tree) for folder in stay):
+        tree = next((tree for tree in trees.split("\n") if real.startswith(tree + os.sep)), None)
+        if tree and not any(_within(real, folder, tree) for folder in stay):
             return os.path.normpath(checkout + real[len(tree) :])
         return path
 

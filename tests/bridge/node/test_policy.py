@@ -171,3 +171,26 @@ def test_only_the_newest_handovers_of_finished_tasks_stay(home):
         retire_handovers(home, task)
     assert len(list(home.handovers.iterdir())) == limits.SPARE_HANDOVERS + 1
     assert (home.handovers / f"{blocked}.999").exists()
+
+
+def test_showing_another_folder_is_a_change_of_policy(home):
+    home.policy_file.write_text(POLICY + 'read = ["/data"]')
+    task = dispatched_now(home)
+    allow(home, Allowance(SHOP, setup="make"))
+    assert grant_contract(home, task, None).workspace.read == [Path("/data")]
+    home.policy_file.write_text(POLICY + 'read = ["/data", "~"]')
+    assert reason_for(home, task) == "policy_changed"
+
+
+def test_commands_of_old_runs_go_unless_a_task_or_another_workspace_needs_them(home, monkeypatch):
+    monkeypatch.setattr(limits, "KEPT_COMMANDS", 2)
+    allow(home, Allowance(SHOP, commands=["blocked", "shared"]))
+    handover(home, runtimes=[runtime_for("blocked")])
+    allow(home, Allowance(Path("/src/mill"), commands=["shared"]))
+    for number in range(6):
+        allow(home, Allowance(SHOP, commands=[f'say "{number}"\n']))
+        home.policy_file.write_text(home.policy_file.read_text() + f"\n# Note {number}\n")
+    policy, kept = load_policy(home), ["blocked", *(f'say "{number}"\n' for number in (3, 4, 5))]
+    assert policy.workspaces["shop"].runtimes == ["claude", *map(runtime_for, kept)]
+    assert {runtime.command for runtime in policy.runtimes.values()} == {"shared", *kept}
+    assert home.policy_file.read_text().count("# Note") == 6

@@ -36,7 +36,7 @@ class Machine:
             environment=allowed_environment(source, allowed),
             stop=Stop(),
             log=AttemptLog(attempt / "logs", self.events.append),
-            repository=self.repository,
+            trees=[self.repository / "linked", self.repository],
             **options,
         )
 

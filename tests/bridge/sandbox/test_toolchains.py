@@ -1,10 +1,16 @@
+import os
+import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
 from bridge.sandbox import caches
+from bridge.sandbox.pruning import prune_caches, using_caches
 from tests.bridge.sandbox.machine import output_of, write
+from workflow.protocol import limits
 from workflow.protocol.phases import Purpose
 
 PLANT = 'mkdir -p "$UV_CACHE_DIR"; echo {0} >> "$UV_CACHE_DIR/package"; touch "$UV_CACHE_DIR/{0}"'.format
@@ -39,9 +45,9 @@ def test_only_setup_at_the_base_warms_the_cache_of_verification(machine, monkeyp
     assert output_of(machine.confine(), LOOK) == "correction\npackage\ncorrection\n"
 
 
-@pytest.mark.parametrize("style", ["path", "finder"])
-def test_checks_import_the_candidate_with_the_users_editable_environment(any_machine, style):
-    tree = any_machine.repository
+@pytest.mark.parametrize(("style", "worktree"), [("path", "."), ("finder", "."), ("path", "linked")])
+def test_checks_import_the_candidate_with_the_users_editable_environment(any_machine, style, worktree):
+    tree = any_machine.repository / worktree
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tree / ".venv"], check=True)
     packages = next(tree.glob(".venv/lib/*/site-packages"))
     installs = {
@@ -81,3 +87,21 @@ def test_programs_that_setup_installs_are_on_path_but_committed_ones_are_not(mac
     confinement = machine.confine({".venv/bin/ls": "#!/bin/sh\necho shadowed"})
     confinement.setup("mkdir -p node_modules/.bin; ln -s /bin/echo node_modules/.bin/jest", at_base=False)
     assert output_of(confinement, "jest ran; ls; cat node_modules/.gitignore") == "ran\nnode_modules\n*\n"
+
+
+def test_a_cache_that_outgrows_its_first_size_is_emptied_once_nothing_uses_it(tmp_path, monkeypatch):
+    def grow(cache, name):
+        write(tmp_path / cache, {name: os.urandom(limits.MIB // 2).hex()})
+
+    monkeypatch.setattr(limits, "PACKAGE_CACHE_BYTES", limits.KIB)
+    with using_caches(tmp_path):
+        grow("work", "needed")
+        grow("verify", "needed")
+    prune_caches(tmp_path, shutil.rmtree, used_since=0)
+    with ThreadPoolExecutor() as pool, using_caches(tmp_path):
+        for version in "123":
+            grow("work", version)
+        prune_caches(tmp_path, shutil.rmtree, used_since=time.time() + 60)
+        assert wait([pool.submit(prune_caches, tmp_path, shutil.rmtree, 0)], timeout=0.5).not_done
+        assert (tmp_path / "work/needed").exists()
+    assert [(tmp_path / cache).exists() for cache in ("work", "verify")] == [False, True]

@@ -184,3 +184,19 @@ def test_seatbelt_rules_run_from_the_outside_in_with_paths_as_parameters():
     assert argv[-1].index(
         '(deny file-read-data file-read-xattr file-write* (subpath (param "PATH_0")))'
     ) < argv[-1].index('(allow file-read-data file-read-xattr file-write* (subpath (param "PATH_1")))')
+
+
+def test_a_check_cannot_read_a_file_by_pretending_to_run_it(machine):
+    write(machine.user, {"notes/keys.txt": "SECRET"})
+    assert "SECRET" not in output_of(machine.confine(), "sh ~/notes/keys.txt; cat ~/notes/keys.txt")
+
+
+@linux
+def test_an_agent_reads_a_temporary_file_that_its_command_names_and_writes_only_its_own(machine):
+    with (
+        tempfile.NamedTemporaryFile("w", dir="/tmp") as patch,
+        tempfile.NamedTemporaryFile(dir="/tmp") as log,
+    ):
+        print("patch", file=patch, flush=True)
+        script = f"cat {patch.name} > {log.name} && cat {log.name}"
+        assert (agent(machine.confine(), script), log.read()) == ("patch\n", b"")

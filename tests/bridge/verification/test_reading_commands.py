@@ -41,6 +41,8 @@ def reach(command):
         ("same() { cmp a b; }; same", []),
         (". .venv/bin/activate && pytest", []),
         ("PATH=bin:$PATH tool", []),
+        (".venv/bin/pytest -q", [".venv/bin/pytest"]),
+        ("python3 -m venv .venv && .venv/bin/python test.py", ["python3"]),
         ("pip install ruff && ruff check", ["pip"]),
         ("python - <<'END'\nimport calc\nEND\nmake", ["python", "make"]),
         ("test $(( $(wc -l < a) + 1 )) = 3", []),
