@@ -12,6 +12,7 @@ from bridge.repository.program import interrupted_by
 from bridge.sandbox.confinement import Confinement
 from bridge.sandbox.environment import allowed_environment
 from bridge.sandbox.probe import NO_SANDBOX, Sandbox
+from bridge.sandbox.toolchains import pyenv_choice
 from bridge.supervision.log import AttemptLog
 from bridge.supervision.stop import Stop
 from workflow.protocol.contract import Contract
@@ -59,6 +60,11 @@ class Bench:
     def confine(self, checkout: Checkout, scratch: str = "scratch") -> Confinement:
         """Another `scratch` name gives new scratch space."""
         number = self.checkouts.index(checkout) + 1
+        environment = allowed_environment(self.grant.environment, self.workspace.env)
+        if self.workspace.path and "/shims" in environment.get("PATH", ""):
+            environment = (
+                pyenv_choice(self.workspace.path, self.contract.workdir, checkout.path) | environment
+            )
         return Confinement(
             sandbox=self.sandbox,
             home=self.home.root,
@@ -66,7 +72,7 @@ class Bench:
             scratch=self.home.attempt(self.owner) / f"{scratch}-{number}",
             caches=self.home.caches(self.grant.name),
             purpose=self.purpose,
-            environment=allowed_environment(self.grant.environment, self.workspace.env),
+            environment=environment,
             stop=self.stop,
             log=self.log,
             workdir=self.contract.workdir,

@@ -14,6 +14,7 @@ from typing import Self
 
 from pydantic import TypeAdapter, ValidationError
 
+from bridge.home import sync
 from workflow.protocol import limits
 from workflow.protocol.events import AgentExited, Ended, Event, EventBody
 from workflow.protocol.node import Assignment
@@ -89,11 +90,7 @@ class Outbox:
                 written = self._written
             if written > self._synced:
                 for path in (self.path,) if self._synced else (self.path, self.path.parent):
-                    descriptor = os.open(path, os.O_RDONLY)
-                    try:
-                        os.fsync(descriptor)
-                    finally:
-                        os.close(descriptor)
+                    sync(path)
                 self._synced = written
 
     def next_batch(self) -> list[str]:

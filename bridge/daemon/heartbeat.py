@@ -31,9 +31,6 @@ class Pulse:
         self._failures = 0
         self._due = threading.Event()
 
-    def beat_now(self) -> None:
-        self._due.set()
-
     def changed(self) -> None:
         """The long poll under way names other leases or slots than the node has now."""
         if self._long_polling:

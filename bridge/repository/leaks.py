@@ -5,7 +5,7 @@ import mmap
 import stat
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from bridge.repository.checkout import Checkout
@@ -78,8 +78,11 @@ class Leaks:
         return bool(found)
 
     def _is_tracked(self, original: Path) -> bool:
-        blob = self._objects.blob_id(original)
-        return any(entry.id == blob for entry in self._objects.files(self._base).values())
+        return self._objects.blob_id(original) in self._tracked
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        return {entry.id for entry in self._objects.files(self._base).values()}
 
     def _in_base(self, secret: bytes) -> bool:
         if b"\n" in secret:  # Git would look for each line alone.

@@ -5,8 +5,9 @@ import shutil
 from pathlib import Path
 
 from bridge.errors import Blocked
+from bridge.home import sync
 from bridge.repository.objects import Objects
-from bridge.repository.program import Git, sync
+from bridge.repository.program import Git
 from bridge.repository.source import Source
 from workflow.protocol.reasons import Reason
 

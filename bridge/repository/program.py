@@ -198,14 +198,6 @@ def quoted(path: str) -> str:
     return f'"{"".join(plain)}"'
 
 
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
 def lay_out(git_dir: Path, object_format: str, head: str, config: str = "") -> None:
     """What `git init` makes, without a process, a template or a hook."""
     for folder in ("refs/heads", "objects/info", "objects/pack", "info"):

@@ -8,7 +8,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from bridge.errors import Blocked
-from bridge.repository.program import Git, GitFailed, complaint, sync
+from bridge.home import sync
+from bridge.repository.program import Git, GitFailed, complaint
 from workflow.protocol.reasons import Reason
 from workflow.protocol.schema import digest_of_bytes
 

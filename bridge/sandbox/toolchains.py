@@ -21,6 +21,19 @@ def uv_pythons(user_home: Path, environment: Mapping[str, str]) -> str:
     return "".join(f"{os.pathsep}{programs}" for programs in sorted(folder.glob("*/bin"), reverse=True))
 
 
+def pyenv_choice(tree: Path, workdir: str, checkout: Path) -> dict[str, str]:
+    """`pyenv local` writes a file that is often untracked, or above the repository: no checkout has it."""
+    start = tree / workdir
+    for file in (folder / ".python-version" for folder in (start, *start.parents)):
+        with suppress(OSError, ValueError):
+            lines = file.read_text(encoding="utf-8-sig").splitlines()
+            if file.is_relative_to(tree) and (checkout / file.relative_to(tree)).exists():
+                break
+            names = (words[0] for words in map(str.split, lines) if words and not words[0].startswith("#"))
+            return {"PYENV_VERSION": ":".join(names)}
+    return {}
+
+
 def needed_by(folder: Path) -> set[Path]:
     """For one entry of PATH: itself, its installation, and those of the programs that it links to."""
     needed: set[Path] = set()

@@ -9,6 +9,7 @@ import pytest
 
 from bridge.sandbox import caches
 from bridge.sandbox.pruning import prune_caches, using_caches
+from bridge.sandbox.toolchains import pyenv_choice
 from tests.bridge.sandbox.machine import output_of, write
 from workflow.protocol import limits
 from workflow.protocol.phases import Purpose
@@ -105,3 +106,13 @@ def test_a_cache_that_outgrows_its_first_size_is_emptied_once_nothing_uses_it(tm
         assert wait([pool.submit(prune_caches, tmp_path, shutil.rmtree, 0)], timeout=0.5).not_done
         assert (tmp_path / "work/needed").exists()
     assert [(tmp_path / cache).exists() for cache in ("work", "verify")] == [False, True]
+
+
+def test_pyenvs_choice_is_passed_on_unless_the_commit_makes_its_own(tmp_path):
+    tree, checkout = tmp_path / "src/shop", tmp_path / "checkout"
+    write(tmp_path, {"src/.python-version": "3.11\n"})
+    assert pyenv_choice(tree, "api", checkout) == {"PYENV_VERSION": "3.11"}
+    write(tree, {".python-version": "\ufeff# Mine\r\nshop\r\n\r\n3.12\r\n"})
+    assert pyenv_choice(tree, "api", checkout) == {"PYENV_VERSION": "shop:3.12"}
+    write(checkout, {".python-version": "3.13\n"})
+    assert pyenv_choice(tree, "api", checkout) == {}
