@@ -47,13 +47,13 @@ class Figures:
         self.add(Measure.LARGE_START if large else Measure.START, who, timing.start)
         self.add(Measure.LARGE_DONE if large else Measure.DONE, who, timing.done)
 
-    def warm_latency(self, tasks: dict[str, Task]) -> None:
+    def warm_latency(self, tasks: dict[str, Task], longest_pause: float = 0.8) -> None:
         """In turns, so that a busy moment hits all alike. The first turn is not counted."""
         for task in tasks.values():
             task()
         for _ in range(self.runs):
             for who, task in tasks.items():
-                time.sleep(random.uniform(0.2, 0.8))  # Uneven, or it could fall in step with a timer.
+                time.sleep(random.uniform(0.2, longest_pause))  # Uneven, to keep out of step with timers.
                 self.latency(who, task)
 
     def burst(self, who: str, tasks: int, burst: Callable[[int], list[float]]) -> None:

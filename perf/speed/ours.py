@@ -21,6 +21,12 @@ class HeyAira:
         self.stack = Stack(folder, slots=SLOTS, env={"PATH": PATH})
         self._agent = str(agent.program)
 
+    def __enter__(self) -> "HeyAira":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stack.down()
+
     def ways(self, repository: Repository) -> dict[str, Callable[[], Json]]:
         """Each way to have a task done. The first `run` starts the stack and allows the repository."""
         self.run(repository)

@@ -20,6 +20,14 @@ LARGE_PAUSE_SECONDS = 3
 LARGE_RUNS = 3
 
 
+def measure(folder: Path, figures: Figures, chosen: list[str], burst: int, files: int) -> None:
+    with HeyAira(folder, figures.agent) as heyaira:
+        sections = Sections(folder, heyaira, figures, burst, files)
+        for name in chosen:
+            print(f"  {name}", file=sys.stderr)
+            getattr(sections, name)()
+
+
 class Sections:
     def __init__(self, folder: Path, heyaira: HeyAira, figures: Figures, burst: int, files: int) -> None:
         self._folder, self._heyaira, self._figures = folder, heyaira, figures

@@ -1,21 +1,20 @@
 """The targets, each as a ratio to something measured in the same run, and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import median
 
 from perf.speed.figures import Figures, Measure
+from perf.speed.rivals import RIVALS, paperclip
 from perf.speed.sections import FLOOR, OURS, PYTHON
 from perf.table import print_table, verdict
-
-RIVALS = ("Paperclip", "Bernstein")
 
 
 @dataclass(frozen=True)
 class Target:
     measure: Measure
     bound: float
-    against: tuple[str, ...] = ()
+    against: Iterable[str] = ()
     """The bound is on the ratio to the best of these; with none, on the figure itself."""
     at_least: bool = False
 
@@ -31,7 +30,7 @@ TARGETS = (
     Target(Measure.COMMAND, 10, (PYTHON,)),
     Target(Measure.IDLE_CPU, 0.5),
     # The one rival that, like HeyAira, runs a database server.
-    Target(Measure.IDLE_MEMORY, 1 / 2, ("Paperclip",)),
+    Target(Measure.IDLE_MEMORY, 1 / 2, (paperclip.NAME,)),
 )
 
 

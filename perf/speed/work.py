@@ -21,7 +21,7 @@ _TEST = 'import sys\n\nsys.path.insert(0, ".")\nfrom calc import add\n\nassert a
 # A datagram passes through any sandbox, and costs no process. The note makes a change even where an
 # earlier task's fix has been merged.
 _AGENT = """#!/bin/bash
-echo "$EPOCHREALTIME" >/dev/udp/{host}/{port}
+echo "$EPOCHREALTIME" >{mark}
 printf 'def add(a, b):\\n    return a + b\\n' >calc.py
 echo mended >"note-$EPOCHREALTIME-$RANDOM.txt"
 """
@@ -51,9 +51,10 @@ class Agent:
         self._marks = socket.socket(type=socket.SOCK_DGRAM)
         self._marks.bind((LOOPBACK, 0))
         self._marks.setblocking(False)
+        self.mark = f"/dev/udp/{LOOPBACK}/{self._marks.getsockname()[1]}"
         self.program = folder / "agent" / "mend"
         self.program.parent.mkdir()
-        self.program.write_text(_AGENT.format(host=LOOPBACK, port=self._marks.getsockname()[1]))
+        self.program.write_text(_AGENT.format(mark=self.mark))
         self.program.chmod(0o755)
 
     def timed(self, task: Callable[[], object]) -> Timing:
