@@ -23,31 +23,31 @@ class CopiedFiles:
     def copy(self, origin: Path, names: Iterable[str]) -> list[str]:
         """What the commit holds is never overwritten, and no symlink in it is followed."""
         copied = []
-        for path in (path for name in names for path in _files_meant(origin, name)):
+        for path, is_link in (file for name in names for file in _files_meant(origin, name)):
             target = self._checkout / path
             parents = [self._checkout / parent for parent in PurePosixPath(path).parents]
             if os.path.lexists(target) or any(p.is_symlink() or p.is_file() for p in parents):
                 continue
             for folder in (self._checkout, self._originals, self._links):
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(origin / path, self._originals / path)
-            shutil.copy(origin / path, target)
+            shutil.copyfile(origin / path, self._originals / path, follow_symlinks=not is_link)
+            shutil.copy(origin / path, target, follow_symlinks=not is_link)
             with suppress(OSError):  # The link finds the file after a rename and an edit.
-                (self._links / path).hardlink_to(target)
+                if not is_link:
+                    (self._links / path).hardlink_to(target)
             copied.append(path)
         return copied
 
     def paths(self) -> list[str]:
-        return [
-            str(file.relative_to(self._originals)) for file in self._originals.rglob("*") if file.is_file()
-        ]
+        files = (file for file in self._originals.rglob("*") if file.is_symlink() or file.is_file())
+        return [str(file.relative_to(self._originals)) for file in files]
 
     def originals(self) -> list[Path]:
-        return [self._originals / path for path in self.paths()]
+        return [file for path in self.paths() if not (file := self._originals / path).is_symlink()]
 
     def confidential(self) -> list[Path]:
         """The originals that may hold secrets. In a folder like node_modules only their names can tell."""
-        paths = [PurePosixPath(path) for path in self.paths()]
+        paths = [file.relative_to(self._originals) for file in self.originals()]
         sizes = Counter(path.parts[0] for path in paths)
         return [
             self._originals / path
@@ -59,7 +59,8 @@ class CopiedFiles:
         return {link.stat().st_ino for link in self._links.rglob("*") if link.is_file()}
 
 
-def _files_meant(origin: Path, name: str) -> Iterator[str]:
+def _files_meant(origin: Path, name: str) -> Iterator[tuple[str, bool]]:
+    """Each path, and whether it stays a link: node_modules works only with the links inside it."""
     path = PurePosixPath(name)
     if path.is_absolute() or not path.parts or ".." in path.parts or ".git" in path.parts:
         raise Blocked(Reason.POLICY_DENIED, f"copy names '{name}', which is not a path inside the workspace.")
@@ -68,5 +69,11 @@ def _files_meant(origin: Path, name: str) -> Iterator[str]:
         raise Blocked(Reason.PREPARATION_FAILED, f"copy names '{name}', which is not in {origin}.")
     for match in matches:
         for file in sorted(match.rglob("*")) if match.is_dir() else [match]:
-            if file.is_file() and ".git" not in file.relative_to(origin).parts:
-                yield str(file.relative_to(origin))
+            is_link = file != match and file.is_symlink() and _stays_within(file, match)
+            if (is_link or file.is_file()) and ".git" not in file.relative_to(origin).parts:
+                yield str(file.relative_to(origin)), is_link
+
+
+def _stays_within(link: Path, folder: Path) -> bool:
+    target = link.readlink()
+    return not target.is_absolute() and Path(os.path.normpath(link.parent / target)).is_relative_to(folder)

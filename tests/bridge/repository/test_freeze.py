@@ -177,6 +177,13 @@ def test_in_a_large_copied_folder_keys_are_secrets_and_code_is_not(shop):
     assert b"horse" not in shop.read(work, "add.sh")
 
 
+def test_links_inside_a_copied_folder_stay_links(shop):
+    shop.sh("mkdir -p lib/bin lib/tool; echo tool > lib/tool/cli; echo outer > outer")
+    shop.sh("cd lib; ln -s ../tool/cli bin/cli; ln -s tool alias; ln -s ../outer outer")
+    work = shop.work("(readlink lib/bin/cli; cat lib/alias/cli lib/outer) > seen", copy=["lib"])
+    assert (shop.changes(work), shop.read(work, "seen")) == ({"seen": "added"}, b"../tool/cli\ntool\nouter\n")
+
+
 def test_a_copy_of_a_tracked_example_does_not_hold_back_edits_to_that_example(tmp_path):
     shop = Workspace.made_in(tmp_path, {".env.example": f"{SECRET}\n"}, then="cp .env.example .env")
     assert shop.changes(shop.work("echo B=2 >> .env.example", copy=[".env"])) == {".env.example": "changed"}
