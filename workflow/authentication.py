@@ -2,13 +2,13 @@
 
 import time
 
+from django.contrib.auth.models import User
 from django.core.cache import cache
-from django.db.models import Q
 from oauth2_provider.models import AccessToken
 
 from workflow.actor import Actor
 from workflow.credentials import API_TOKEN, hashed
-from workflow.models import ApiToken, Node
+from workflow.models import ApiToken, Node, direct
 from workflow.models.rules import Clock
 from workflow.oauth.audience import is_ours
 from workflow.protocol import limits
@@ -16,16 +16,17 @@ from workflow.protocol.access import Role
 from workflow.protocol.errors import Conflict, NotAuthenticated, RateLimited
 from workflow.protocol.node import PROTOCOL_VERSION
 
+_VALID_TOKEN = "WHERE secret_hash = %s AND (expires_at IS NULL OR expires_at > clock_timestamp())"
+
 
 def authenticate(header: str | None) -> Actor:
-    unexpired = Q(expires_at=None) | Q(expires_at__gt=Clock())
-    tokens = ApiToken.objects.filter(unexpired, secret_hash=hashed(_bearer(header)), user__is_active=True)
-    token = tokens.select_related("user").first()
-    if token is None:
+    token = direct.first(ApiToken, _VALID_TOKEN, hashed(_bearer(header)))
+    user = token and direct.first(User, "WHERE id = %s AND is_active", token.user_id)
+    if not token or not user:
         raise NotAuthenticated(
             "This token is unknown, expired or revoked. Make one with `heyaira token create`."
         )
-    actor = Actor.of(token.user, f"token:{token.pk}", Role(token.role), token.project_id)
+    actor = Actor.of(user, f"token:{token.pk}", Role(token.role), token.project_id)
     count_request(actor.credential)
     return actor
 
@@ -51,7 +52,7 @@ def authenticate_for_mcp(header: str | None, host: str) -> Actor:
 
 
 def authenticate_node(header: str | None) -> Node:
-    node = Node.objects.filter(token_hash=hashed(_bearer(header)), revoked_at=None).first()
+    node = direct.first(Node, "WHERE token_hash = %s AND revoked_at IS NULL", hashed(_bearer(header)))
     if node is None:
         raise NotAuthenticated(
             "This node is unknown or was revoked. Enrol it again with `heyaira bridge enroll`."

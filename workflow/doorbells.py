@@ -6,10 +6,11 @@ from functools import partial
 from uuid import UUID
 
 from celery import current_app
-from django.db import connection, transaction
+from django.db import transaction
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
+from workflow.models import direct
 from workflow.protocol.node import Bell, queue_of
 
 logger = logging.getLogger(__name__)
@@ -27,8 +28,12 @@ class ServerJob(StrEnum):
 
 def notify(*topics: str) -> None:
     """Wake the web processes' waiters on these topics. Postgres sends it with the commit."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_notify(%s, %s)", [CHANNEL, " ".join(topics)])
+    sql, parameters = notifying(*topics)
+    direct.rows(sql, *parameters)
+
+
+def notifying(*topics: str) -> direct.Statement:
+    return "SELECT pg_notify(%s, %s)", [CHANNEL, " ".join(topics)]
 
 
 def ring_node(node_id: UUID, bell: Bell, subject: UUID) -> None:

@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 
 from workflow.models.contract import Contract
+from workflow.models.direct import Link
 from workflow.models.node import Node
 from workflow.models.rules import Clock, choices, refuse
 from workflow.models.task import Task
@@ -26,16 +27,14 @@ class Attempt(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     task = models.ForeignKey(Task, models.PROTECT, related_name="attempts", db_index=False)
-    contract = models.ForeignKey(Contract, models.PROTECT, related_name="attempts", db_index=False)
+    contract = Link(Contract, models.PROTECT, related_name="attempts", db_index=False)
     node = models.ForeignKey(Node, models.PROTECT, related_name="attempts", db_index=False)
     purpose = models.TextField(choices=choices(Purpose))
     number = models.PositiveIntegerField()
     fence = models.PositiveIntegerField()
     runtime = models.TextField(null=True, blank=True)
     account = models.TextField(null=True, blank=True)
-    judges = models.ForeignKey(
-        "self", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
-    )
+    judges = Link("self", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     """For a verify attempt, the work attempt whose commit it is given."""
     automatic_retries = models.PositiveIntegerField(default=0)
     """How many came in a row, this one included."""

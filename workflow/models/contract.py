@@ -10,6 +10,8 @@ from workflow.protocol import contract
 
 
 class Contract(models.Model):
+    never_changes = True
+
     task = models.ForeignKey(Task, models.PROTECT, related_name="contracts", db_index=False)
     revision = models.PositiveIntegerField()
     digest = models.TextField()

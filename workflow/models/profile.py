@@ -11,6 +11,8 @@ from workflow.protocol.contract import ProfileSnapshot
 class Profile(models.Model):
     """One version of a profile. Saving makes the next."""
 
+    never_changes = True
+
     project = models.ForeignKey(Project, models.PROTECT, related_name="profiles", db_index=False)
     name = models.TextField()
     version = models.PositiveIntegerField()

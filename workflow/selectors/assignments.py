@@ -1,12 +1,11 @@
 """What a node is owed, and what it is told with an attempt."""
 
+from uuid import UUID
+
 from django.conf import settings
-from django.db.models import Case, Exists, OuterRef, QuerySet, When
 
 from workflow.decisions.acceptance import with_result
-from workflow.models import AccountPause, Attempt, Node, NodeJob
-from workflow.models.attempt import OFFERED
-from workflow.models.rules import Clock
+from workflow.models import Attempt, Node, NodeJob, direct
 from workflow.protocol import limits
 from workflow.protocol.events import Failure
 from workflow.protocol.jobs import Job, OwedJobs
@@ -16,26 +15,28 @@ from workflow.protocol.reasons import Reason
 from workflow.protocol.verdict import CriterionResult, Result
 from workflow.selectors.attempts import last_rejection
 
+JOBS_DUE = "WHERE node_id = %s AND due_at <= clock_timestamp()"
+_NEXT_OFFER = """
+SELECT id FROM workflow_attempt offer
+WHERE node_id = %s AND outcome IS NULL AND claimed_at IS NULL AND due_at <= clock_timestamp()
+  AND NOT EXISTS (
+    SELECT FROM workflow_accountpause pause WHERE pause.until > clock_timestamp()
+      AND (pause.node_id, pause.runtime, pause.account) = (offer.node_id, offer.runtime, offer.account))
+ORDER BY purpose = 'work', due_at LIMIT 1
+"""
 
-def offers_for(node: Node) -> QuerySet[Attempt]:
+
+def next_offer(node: Node) -> UUID | None:
     """Verification first, then the oldest."""
-    paused = AccountPause.objects.filter(
-        node=node, runtime=OuterRef("runtime"), account=OuterRef("account"), until__gt=Clock()
-    )
-    due = Attempt.objects.filter(OFFERED, ~Exists(paused), node=node, due_at__lte=Clock())
-    return due.order_by(Case(When(purpose=Purpose.VERIFY, then=0), default=1), "due_at")
-
-
-def jobs_for(node: Node) -> QuerySet[NodeJob]:
-    return NodeJob.objects.filter(node=node, due_at__lte=Clock())
+    return next((attempt for (attempt,) in direct.rows(_NEXT_OFFER, node.pk)), None)
 
 
 def owed_jobs(node: Node) -> OwedJobs:
     """Pins and merges, for which someone waits, before announcements."""
-    jobs = jobs_for(node).order_by(Case(When(kind="announce", then=1), default=0), "due_at")
-    return OwedJobs(
-        jobs=[Job(id=job.pk, task=job.task_id, spec=job.spec) for job in jobs[: limits.SWEEP_ROWS]]
+    jobs = direct.select(
+        NodeJob, f"{JOBS_DUE} ORDER BY kind = 'announce', due_at LIMIT %s", node.pk, limits.SWEEP_ROWS
     )
+    return OwedJobs(jobs=[Job(id=job.pk, task=job.task_id, spec=job.spec) for job in jobs])
 
 
 def assignment_of(attempt: Attempt) -> Assignment:

@@ -1,10 +1,17 @@
 """What earlier attempts mean for the next."""
 
+from uuid import UUID
+
 from workflow.decisions.acceptance import with_result
 from workflow.decisions.settlement import Standing
-from workflow.models import Attempt, Task
+from workflow.models import Attempt, Task, direct
 from workflow.protocol.reasons import Outcome
 from workflow.protocol.verdict import Result
+
+
+def attempts_so_far(task: Task) -> list[tuple[UUID, str]]:
+    """Each one's id and purpose, oldest first."""
+    return direct.rows("SELECT id, purpose FROM workflow_attempt WHERE task_id = %s ORDER BY fence", task.pk)
 
 
 def work_attempts_left(task: Task) -> int:

@@ -1,7 +1,14 @@
 """Whether a dispatch still rests on the authority that it was made with."""
 
-from workflow.models import Membership, Task
-from workflow.protocol.access import Role
+from workflow.models import Task, direct
+
+_OPERATES = """
+SELECT project.name FROM workflow_membership member
+JOIN workflow_project project ON project.id = member.project_id
+JOIN auth_user person ON person.id = member.user_id
+WHERE member.project_id = %s AND member.user_id = %s
+  AND person.is_active AND member.role IN ('operator', 'owner')
+"""
 
 
 def lost_authority(task: Task) -> str | None:
@@ -10,13 +17,7 @@ def lost_authority(task: Task) -> str | None:
     node = task.node
     if node.revoked_at:
         return f"Node '{node}' was revoked."
-    projects = Membership.objects.filter(
-        project_id=task.project_id,
-        user_id=task.dispatched_by_id or 0,
-        user__is_active=True,
-        role__in=[Role.OPERATOR, Role.OWNER],
-    ).values_list("project__name", flat=True)
-    project = projects.first()
+    project = next((name for (name,) in direct.rows(_OPERATES, task.project_id, task.dispatched_by_id)), None)
     if project is None:
         return f"{task.dispatched_by}, who dispatched it, is no longer an operator of this project."
     workspace = node.reported.workspace(task.workspace) if node.reported else None

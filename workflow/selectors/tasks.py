@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from workflow.actor import Actor
 from workflow.decisions.criteria import kind_of
-from workflow.models import Attempt, Plan, Profile, Task
+from workflow.models import Attempt, Plan, Profile, Task, direct
 from workflow.protocol.errors import NotFound
 from workflow.protocol.phases import Phase
 from workflow.protocol.reasons import Outcome
@@ -18,21 +18,27 @@ from workflow.selectors.search import matching
 from workflow.selectors.snapshot import one_snapshot
 from workflow.selectors.waiting import waiting_on
 
+LONG_FIELDS = ("goal", "terms")
 _JOINED = ["project", "node", "worker", "verifier", "contract", "candidate", "active_attempt"]
 _NEVER_SHOWN = ["node__report", "worker__content", "verifier__content", "candidate__ending", "notes"]
-_NOT_IN_A_ROW = ["goal", "terms", "contract__content", "active_attempt__ending", "candidate__run"]
+_NOT_IN_A_ROW = [*LONG_FIELDS, "contract__content", "active_attempt__ending", "candidate__run"]
+_PARENTS_AND_RECEIPT = """
+SELECT ARRAY(SELECT to_task_id FROM workflow_task_parents WHERE from_task_id = %s ORDER BY 1),
+       (SELECT digest FROM workflow_receipt WHERE id = %s)
+"""
 
 
 def no_such_task(task_id: int) -> NotFound:
     return NotFound(f"There is no task {task_id}.", field="task_id")
 
 
-def visible_task(actor: Actor, task_id: int, among: QuerySet[Task] | None = None) -> Task:
-    tasks = Task.objects.defer("goal", "terms") if among is None else among
-    try:
-        return tasks.get(pk=task_id, project__in=actor.roles)
-    except Task.DoesNotExist:
-        raise no_such_task(task_id) from None
+def visible_task(actor: Actor, task_id: int, whole: bool = False) -> Task:
+    """Unless `whole`, its goal and terms load only when they are read."""
+    task = direct.first(Task, "WHERE id = %s", task_id, without=() if whole else LONG_FIELDS)
+    if task is None or task.project_id not in actor.roles:
+        raise no_such_task(task_id)
+    task.project = actor.roles[task.project_id][0]
+    return task
 
 
 def for_rows() -> QuerySet[Task]:
@@ -62,20 +68,23 @@ def task_page(actor: Actor, given: ListTasks) -> TaskPage:
 
 @one_snapshot()
 def task_detail(actor: Actor, task_id: int) -> TaskDetail:
-    joined = Task.objects.select_related(*_JOINED, "receipt").defer(*_NEVER_SHOWN, "receipt__envelope")
-    task = visible_task(actor, task_id, joined)
-    attempts = list(task.attempts.select_related("contract").defer("contract__content").order_by("fence"))
+    task = visible_task(actor, task_id, whole=True)
+    attempts = direct.select(Attempt, "WHERE task_id = %s ORDER BY fence", task.pk)
+    by_id = {attempt.pk: attempt for attempt in attempts}
+    task.active_attempt = by_id[task.active_attempt_id] if task.active_attempt_id else None
+    task.candidate = by_id[task.candidate_id] if task.candidate_id else None
+    [(after, receipt)] = direct.rows(_PARENTS_AND_RECEIPT, task.pk, task.receipt_id)
     verdict = _standing_verdict(task, attempts)
     return TaskDetail.model_validate(
         _row(task, waiting_on([task]).get(task.pk, []))
         | {
             "goal": task.goal,
-            "after": list(task.parents.order_by("pk").values_list("pk", flat=True)),
+            "after": after,
             "attempts": [attempt_view(attempt, attempt.contract.revision) for attempt in attempts],
             "criteria": _criteria(task, verdict),
             "guarded_edits": verdict.guarded_edits if verdict else [],
             "notes": verdict.notes if verdict else [],
-            "receipt": {"digest": task.receipt.digest} if task.receipt else None,
+            "receipt": {"digest": receipt} if receipt else None,
         }
     )
 

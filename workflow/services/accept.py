@@ -2,7 +2,7 @@
 
 from workflow.decisions.acceptance import Binding, judge, with_result
 from workflow.decisions.settlement import Standing, retries_itself
-from workflow.models import Attempt, Receipt, Task
+from workflow.models import Attempt, Receipt, Task, direct
 from workflow.protocol.events import Failure, SandboxKind
 from workflow.protocol.phases import Phase, Purpose
 from workflow.protocol.reasons import Outcome, Reason
@@ -88,7 +88,7 @@ def _receipt(attempt: Attempt, work: Attempt, verdict: Verdict) -> Receipt:
         accepted_at=attempt.completed_at,
     )
     envelope, digest = sign(acceptance, signing_key())
-    return Receipt.objects.create(task_id=attempt.task_id, attempt=attempt, digest=digest, envelope=envelope)
+    return direct.insert(Receipt(task_id=attempt.task_id, attempt=attempt, digest=digest, envelope=envelope))
 
 
 def _record_of(attempt: Attempt) -> AttemptRecord:

@@ -3,9 +3,10 @@
 from uuid import uuid4
 
 from workflow.doorbells import ServerJob, ring_node, ring_worker
-from workflow.models import Announcement, Delivery, NodeJob, Task, Webhook
+from workflow.models import Announcement, Delivery, NodeJob, Task, Webhook, direct
 from workflow.protocol.jobs import Announce, Merge, Pin
 from workflow.protocol.node import Bell
+from workflow.selectors.attempts import attempts_so_far
 from workflow.selectors.tasks import rows_of
 
 
@@ -19,10 +20,10 @@ def announce(task: Task) -> None:
         "timestamp": task.last_event_at.isoformat(),
         "data": row.as_json() | {"receipt": {"digest": receipt.digest} if receipt else None},
     }
-    announcement = Announcement.objects.create(
-        id=announcement_id, task=task, sequence=task.history_length, payload=payload
+    announcement = direct.insert(
+        Announcement(id=announcement_id, task=task, sequence=task.history_length, payload=payload)
     )
-    for webhook in Webhook.objects.filter(project_id=task.project_id):
+    for webhook in direct.select(Webhook, "WHERE project_id = %s", task.project_id):
         delivery = Delivery.objects.create(announcement=announcement, webhook=webhook)
         ring_worker(ServerJob.DELIVER, delivery.pk)
 
@@ -34,7 +35,7 @@ def announce(task: Task) -> None:
             phase=str(task.phase),
             candidate=row.candidate.sha if row.candidate else None,
             branch=task.branch,
-            attempts=list(task.attempts.order_by("fence").values_list("pk", flat=True)),
+            attempts=[attempt for attempt, _ in attempts_so_far(task)],
             receipt=receipt.envelope if receipt else None,
             payload=payload,
         )
@@ -43,5 +44,5 @@ def announce(task: Task) -> None:
 
 def owe_job(task: Task, spec: Pin | Merge | Announce) -> None:
     assert task.node_id is not None
-    job = NodeJob.objects.create(node_id=task.node_id, task=task, kind=spec.kind, spec=spec.as_json())
+    job = direct.insert(NodeJob(node_id=task.node_id, task=task, kind=spec.kind, spec=spec.as_json()))
     ring_node(task.node_id, Bell.JOB, job.pk)

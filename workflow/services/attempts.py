@@ -4,11 +4,12 @@ from datetime import timedelta
 
 from workflow.decisions.settlement import backoff_seconds, spends_an_attempt
 from workflow.doorbells import ServerJob, ring_node, ring_worker
-from workflow.models import Attempt, Task
+from workflow.models import Attempt, Task, direct
 from workflow.protocol.events import Failure
 from workflow.protocol.node import Bell
 from workflow.protocol.phases import Phase, Purpose
 from workflow.protocol.reasons import Outcome, Reason
+from workflow.selectors.attempts import attempts_so_far
 from workflow.services.history import SERVER
 from workflow.services.locks import now
 from workflow.services.phases import block, move
@@ -20,9 +21,9 @@ def offer(
     assert task.contract is not None and task.node_id is not None
     working = purpose is Purpose.WORK
     profile = task.contract.terms.worker if working else task.contract.terms.verifier
-    earlier = list(task.attempts.values_list("purpose", flat=True))
+    earlier = [purpose for _, purpose in attempts_so_far(task)]
     delay = backoff_seconds(automatic_retries)
-    attempt = Attempt.objects.create(
+    attempt = Attempt(
         task=task,
         contract=task.contract,
         node_id=task.node_id,
@@ -33,9 +34,10 @@ def offer(
         account=profile.account if profile else None,
         judges_id=None if working else task.candidate_id,
         automatic_retries=automatic_retries,
-        due_at=now() + timedelta(seconds=delay),
     )
-    task.active_attempt = attempt
+    if delay:
+        attempt.due_at = now() + timedelta(seconds=delay)
+    task.active_attempt = direct.insert(attempt)
     move(task, Phase.QUEUED if working else Phase.AWAITING_VERIFICATION, actor, detail, attempt)
     if delay:
         ring_worker(ServerJob.RING_OFFER, attempt.pk, after_seconds=delay)
@@ -48,7 +50,7 @@ def publish(task: Task, attempt: Attempt, outcome: Outcome | Reason, detail: str
     if attempt.leased:
         ring_node(attempt.node_id, Bell.STOP, attempt.pk)
     attempt.outcome, attempt.detail, attempt.completed_at = outcome, detail, now()
-    attempt.save()
+    direct.update(attempt)
     task.active_attempt = None
 
 

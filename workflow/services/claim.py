@@ -4,13 +4,13 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
-from workflow.models import Attempt, Node
+from workflow.models import Attempt, Node, direct
 from workflow.protocol import limits
 from workflow.protocol.contract import CriterionKind
 from workflow.protocol.node import ClaimReply
 from workflow.protocol.phases import Phase, Purpose
 from workflow.protocol.reasons import Reason
-from workflow.selectors.assignments import assignment_of, offers_for
+from workflow.selectors.assignments import assignment_of, next_offer
 from workflow.selectors.authority import lost_authority
 from workflow.services.attempts import cut_short
 from workflow.services.locks import lock_attempt, lock_name, now
@@ -31,7 +31,7 @@ def claim(node: Node, key: UUID) -> ClaimReply:
 def _try_claim(node: Node, key: UUID) -> ClaimReply | None:
     """None if the offer that it saw was gone by the time it had the lock."""
     lock_name(f"claim:{key}")
-    if won := Attempt.objects.filter(claim_key=key).first():
+    if won := direct.first(Attempt, "WHERE claim_key = %s", key):
         holds = won.node_id == node.pk and won.leased and (won.lease_expires_at or now()) > now()
         if not holds:
             return ClaimReply(assignment=None, spent=True)
@@ -39,7 +39,7 @@ def _try_claim(node: Node, key: UUID) -> ClaimReply | None:
         won.save(update_fields=["lease_expires_at"])
         return ClaimReply(assignment=assignment_of(won))
 
-    attempt_id = offers_for(node).values_list("pk", flat=True).first()
+    attempt_id = next_offer(node)
     if attempt_id is None:
         return ClaimReply(assignment=None)
     task, attempt = lock_attempt(attempt_id)
@@ -69,4 +69,4 @@ def _lease(attempt: Attempt, key: UUID) -> None:
         seconds=steps + terms.limits.max_seconds + limits.SETTLEMENT_SECONDS
     )
     _start_lease(attempt)
-    attempt.save()
+    direct.update(attempt)

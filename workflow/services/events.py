@@ -6,8 +6,8 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
-from workflow.doorbells import ServerJob, notify, ring_worker
-from workflow.models import Attempt, AttemptEvent, DiffFile, Node, Task
+from workflow.doorbells import ServerJob, notifying, ring_worker
+from workflow.models import Attempt, AttemptEvent, DiffFile, Node, Task, direct
 from workflow.protocol import limits
 from workflow.protocol.errors import Conflict, NotFound
 from workflow.protocol.events import AgentExited, BranchMoved, Diff, Ended, Event, Log, Preparing, Running
@@ -43,12 +43,13 @@ def take_events(node: Node, attempt_id: UUID, batch: EventBatch) -> EventsTaken:
         _apply(task, attempt, event, f"node {node}", moment)
 
     if rows:
-        attempt.save()
-        AttemptEvent.objects.bulk_create(rows)
+        writes = [direct.updating(attempt), direct.inserting(*rows)]
         if any(row.kind == "log" for row in rows):
-            notify(f"log:{task.pk}")
             if attempt.leased:
-                Task.objects.filter(pk=task.pk).update(last_event_at=moment)
+                task.last_event_at = max(moment, task.last_event_at)
+                writes.append(direct.updating(task))
+            writes.append(notifying(f"log:{task.pk}"))
+        direct.together(*writes)
     return EventsTaken(sequence=batch.events[-1].sequence if batch.events else attempt.sequence)
 
 
@@ -121,7 +122,7 @@ def _apply(task: Task, attempt: Attempt, event: Event, actor: str, moment: datet
             _store_diff(attempt, diff)
         case BranchMoved(branch=branch) if attempt.leased:
             task.branch = branch
-            task.save(update_fields=["branch"])
+            direct.update(task)
         case Ended() as ended:
             _end(task, attempt, ended, actor, moment)
 
@@ -150,9 +151,12 @@ def _end(task: Task, attempt: Attempt, ended: Ended, actor: str, moment: datetim
 def _store_diff(attempt: Attempt, diff: Diff) -> None:
     stored, left_out = attempt.diff_sizes.get(diff.against, (0, 0))
     files = diff.files[: max(0, limits.DIFF_FILES - stored)]
-    DiffFile.objects.bulk_create(
+    rows = [
         DiffFile(attempt=attempt, against=diff.against, position=position, **file.model_dump())
         for position, file in enumerate(files, stored + 1)
-    )
+    ]
+    if rows:
+        sql, parameters = direct.inserting(*rows)
+        direct.rows(sql, *parameters)
     left_out += diff.files_left_out + len(diff.files) - len(files)
     attempt.diff_sizes[diff.against] = (stored + len(files), left_out)

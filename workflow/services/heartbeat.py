@@ -1,31 +1,38 @@
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Q
 
-from workflow.models import Attempt, Node
-from workflow.models.attempt import LEASED
-from workflow.models.rules import Clock
+from workflow.models import Node, direct
 from workflow.protocol.node import Heartbeat, Owed
-from workflow.selectors.assignments import jobs_for, offers_for
+from workflow.selectors.assignments import JOBS_DUE, next_offer
+
+_HOLDS = "node_id = %s AND outcome IS NULL AND ended_at IS NULL AND lease_expires_at > clock_timestamp()"
+# One conditional UPDATE a lease: it races the reaper and a cancel, and holds no second lock meanwhile.
+_RENEW = f"""
+UPDATE workflow_attempt SET lease_expires_at = clock_timestamp() + %s
+WHERE {_HOLDS} AND id = %s AND fence = %s RETURNING id
+"""
+_SEEN = f"""
+UPDATE workflow_node SET last_seen_at = clock_timestamp() WHERE id = %s RETURNING
+    EXISTS (SELECT FROM workflow_attempt WHERE {_HOLDS} AND sequence = 0 AND id <> ALL(%s::uuid[])),
+    EXISTS (SELECT FROM workflow_nodejob {JOBS_DUE} AND id <> ALL(%s::uuid[]))
+"""
 
 
 def heartbeat(node: Node, beat: Heartbeat) -> Owed:
     """Renew the node's leases, and say what it is owed."""
-    Node.objects.filter(pk=node.pk).update(last_seen_at=Clock())
-    until = Clock() + timedelta(seconds=settings.HEYAIRA_LEASE_SECONDS)
-    holding = Attempt.objects.filter(LEASED, node=node, lease_expires_at__gt=Clock())
-    # One conditional UPDATE a lease: it races the reaper and a cancel, and holds no second lock meanwhile.
+    length = timedelta(seconds=settings.HEYAIRA_LEASE_SECONDS)
     stops = [
         lease.attempt
         for lease in beat.leases
-        if not holding.filter(pk=lease.attempt, fence=lease.fence).update(lease_expires_at=until)
+        if not direct.rows(_RENEW, length, node.pk, lease.attempt, lease.fence)
     ]
-    reply_lost = holding.filter(Q(sequence=0) & ~Q(pk__in=[lease.attempt for lease in beat.leases]))
+    listed = [lease.attempt for lease in beat.leases]
+    [(claim_reply_lost, jobs)] = direct.rows(_SEEN, node.pk, node.pk, listed, node.pk, beat.busy_with)
     return Owed(
         lease_seconds=settings.HEYAIRA_LEASE_SECONDS,
         report_digest=node.report_digest,
-        offers=beat.free_slots > 0 and (offers_for(node).exists() or reply_lost.exists()),
+        offers=beat.free_slots > 0 and (claim_reply_lost or next_offer(node) is not None),
         stops=stops,
-        jobs=jobs_for(node).exclude(pk__in=beat.busy_with).exists(),
+        jobs=jobs,
     )

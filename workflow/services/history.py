@@ -1,7 +1,7 @@
 """Saving a task: never without a numbered entry in its history."""
 
-from workflow.doorbells import notify
-from workflow.models import Attempt, HistoryEntry, Task
+from workflow.doorbells import notifying
+from workflow.models import Attempt, HistoryEntry, Task, direct
 from workflow.protocol import limits
 from workflow.protocol.text import clip
 from workflow.services.locks import now
@@ -16,8 +16,7 @@ def record(
     at_rest = task.at_rest and not passing
     task.history_length += 1
     task.last_event_at = now()
-    task.save()
-    HistoryEntry.objects.create(
+    entry = HistoryEntry(
         task=task,
         sequence=task.history_length,
         at=task.last_event_at,
@@ -30,4 +29,5 @@ def record(
         detail=clip(detail, limits.NOTE_BYTES),
     )
     resting = [f"rest:{task.pk}", f"log:{task.pk}"] if at_rest else []
-    notify(f"task:{task.pk}", f"project:{task.project_id}", *resting)
+    news = notifying(f"task:{task.pk}", f"project:{task.project_id}", *resting)
+    direct.together(direct.updating(task), direct.inserting(entry), news)

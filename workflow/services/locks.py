@@ -3,27 +3,25 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.db import connection
-
 from workflow.actor import Actor
-from workflow.models import Attempt, Task
+from workflow.models import Attempt, Task, direct
 from workflow.protocol.access import Role
 from workflow.protocol.errors import Conflict, NotFound
 from workflow.protocol.requests import Versioned
-from workflow.selectors.tasks import no_such_task
+from workflow.selectors.tasks import LONG_FIELDS, no_such_task
+
+# As select_for_update(no_key=True): rows that refer to this one can still be written meanwhile.
+_LOCK = "FOR NO KEY UPDATE"
 
 
 def now() -> datetime:
     """The database's clock, which owns every lease and deadline."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT clock_timestamp()")
-        moment: datetime = cursor.fetchone()[0]
+    moment: datetime = direct.rows("SELECT clock_timestamp()")[0][0]
     return moment
 
 
 def lock_name(name: str) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+    direct.rows("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", name)
 
 
 def lock_project(project_id: int) -> None:
@@ -31,15 +29,16 @@ def lock_project(project_id: int) -> None:
 
 
 def lock_task(task_id: int) -> Task:
-    return Task.objects.select_for_update(no_key=True).defer("goal", "terms").get(pk=task_id)
+    [task] = direct.select(Task, f"WHERE id = %s {_LOCK}", task_id, without=LONG_FIELDS)
+    return task
 
 
 def lock_attempt(attempt_id: UUID) -> tuple[Task, Attempt]:
-    task_id = Attempt.objects.filter(pk=attempt_id).values_list("task_id", flat=True).first()
-    if task_id is None:
+    its_task = f"WHERE id = (SELECT task_id FROM workflow_attempt WHERE id = %s) {_LOCK}"
+    task = direct.first(Task, its_task, attempt_id, without=LONG_FIELDS)
+    if task is None:
         raise NotFound(f"There is no attempt {attempt_id}.")
-    task = lock_task(task_id)
-    attempt = Attempt.objects.select_for_update(no_key=True).get(pk=attempt_id)
+    [attempt] = direct.select(Attempt, f"WHERE id = %s {_LOCK}", attempt_id)
     attempt.task = task
     if task.active_attempt_id == attempt.pk:
         task.active_attempt = attempt

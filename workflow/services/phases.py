@@ -3,7 +3,7 @@
 import logging
 
 from workflow.doorbells import ServerJob, ring_worker
-from workflow.models import Attempt, Task
+from workflow.models import Attempt, Task, direct
 from workflow.protocol.events import Failure
 from workflow.protocol.phases import Phase, Purpose, Status, may_move
 from workflow.protocol.reasons import REMEDIES, Reason
@@ -12,6 +12,8 @@ from workflow.services.announce import announce
 from workflow.services.history import SERVER, record
 
 logger = logging.getLogger(__name__)
+
+_ANY_DEPENDENT = "SELECT 1 FROM workflow_task_parents WHERE to_task_id = %s LIMIT 1"
 
 
 def move(
@@ -33,11 +35,11 @@ def move(
 
     if not task.at_rest or passing or target is Phase.READY:
         return
-    if task.node_id:
+    if task.contract_id is None:
         # A pin that is still owed was for a start that will not come.
         task.node_jobs.filter(kind="pin").delete()
     announce(task)
-    if task.status in (Status.DONE, Status.BLOCKED) and task.dependents.exists():
+    if task.status in (Status.DONE, Status.BLOCKED) and direct.rows(_ANY_DEPENDENT, task.pk):
         ring_worker(ServerJob.ADVANCE_DEPENDENTS, task.pk)
 
 

@@ -38,7 +38,6 @@ def _settle(attempt_id: UUID) -> None:
     if lost := lost_authority(task):
         cut_short(task, Reason.AUTHORIZATION_LOST, lost)
         return
-    task.contract = attempt.contract
     if attempt.purpose == Purpose.WORK:
         _settle_work(task, attempt)
     else:

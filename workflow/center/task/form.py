@@ -38,7 +38,7 @@ def new(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @form
 def revise(request: HttpRequest, actor: Actor, task_id: int) -> HttpResponse:
-    task = visible_task(actor, task_id, Task.objects.select_related("project", "node", "worker", "verifier"))
+    task = visible_task(actor, task_id, whole=True)
     actor.require(task.project_id, Role.OPERATOR)
     if request.method != "POST":
         return _show(request, task.project, Draft.of(task), task=task)
