@@ -3,10 +3,16 @@
 from dataclasses import dataclass, replace
 
 from django.contrib.auth.models import User
+from django.db import DEFAULT_DB_ALIAS
 
-from workflow.models import Membership, Project
+from workflow.models import Project, direct
 from workflow.protocol.access import Role
 from workflow.protocol.errors import BadInput, Forbidden, NotFound
+
+_MEMBERSHIPS = """
+SELECT project.id, project.name, member.role FROM workflow_membership member
+JOIN workflow_project project ON project.id = member.project_id WHERE member.user_id = %s
+"""
 
 
 @dataclass(frozen=True)
@@ -26,11 +32,13 @@ class Actor:
         ceiling: Role = Role.OWNER,
         only_project: int | None = None,
     ) -> "Actor":
-        memberships = Membership.objects.filter(user=user).select_related("project")
         roles = {
-            member.project_id: (member.project, min(Role(member.role), ceiling, key=lambda role: role.rank))
-            for member in memberships
-            if user.is_active and only_project in (None, member.project_id)
+            pk: (
+                Project.from_db(DEFAULT_DB_ALIAS, ["id", "name"], [pk, name]),
+                min(Role(role), ceiling, key=lambda r: r.rank),
+            )
+            for pk, name, role in direct.rows(_MEMBERSHIPS, user.pk)
+            if user.is_active and only_project in (None, pk)
         }
         return cls(user, roles, credential, ceiling, only_project)
 

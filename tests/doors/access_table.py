@@ -78,7 +78,7 @@ CALLS = {
 # With a session cookie and a form.
 PAGES = {
     "GET /login": (ANYONE, {}),
-    "GET /login/guessed": (NO_ONE, {}),
+    "GET /login/guessed": (USER, {}),
     "GET /oauth/authorize": (USER, {}),
     "GET /admin/": (ADMINISTRATOR, {}),
     "GET /": (USER, {}),
@@ -100,12 +100,12 @@ PAGES = {
             "/receipt",
             "/diff/piece",
             "/diff/files",
-            "/log/piece",
         ]
     },
     **{f"POST /tasks/{{task}}/{verb}": (OPERATOR, {}) for verb in ["retry", "cancel", "merge", "status"]},
+    "GET /tasks/{task}/log/piece": (VIEWER, {"attempt": "{attempt}", "stream": "agent"}),
     "POST /tasks/{task}/revise": (OPERATOR, {"goal": "Other."}),
-    "POST /tasks/new": (OPERATOR, HERE | {"goal": "More."}),
+    "POST /tasks/new?project={project}": (OPERATOR, {"goal": "More."}),
     "POST /profiles/save": (OPERATOR, HERE | {"name": "claude", "runtime": "claude"}),
     "POST /nodes/add": (OWNER, HERE | {"name": "new"}),
     "POST /nodes/revoke": (OWNER, {"name": "{spare_node}"}),

@@ -144,7 +144,7 @@ def test_the_table_has_every_route(app):
     routes = [*table.CALLS, *table.PAGES, *(f"{op.method} /api/v1/{op.path}" for op in OPERATIONS.values())]
     unreached = {route.path: route for route in app.app.routes if isinstance(route, Route)}
     unreached |= dict.fromkeys(django_routes(get_resolver()))
-    for method, path in (table.filled(route, subjects).split() for route in routes):
+    for method, path in (table.filled(route, subjects).partition("?")[0].split() for route in routes):
         scope = {"type": "http", "method": method, "path": path}
         first = next(route for route in app.app.routes if route.matches(scope)[0] is Match.FULL)
         unreached.pop(first.path, None)

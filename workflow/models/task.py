@@ -11,6 +11,7 @@ from django.db import models
 from django.db.models import Q
 
 from workflow.models.access import Project
+from workflow.models.direct import Link
 from workflow.models.node import Node
 from workflow.models.profile import Profile
 from workflow.models.rules import Clock, choices, immutable, refuse
@@ -30,7 +31,7 @@ class Plan(models.Model):
 class Task(models.Model):
     """Holds all that a list row shows, so that a page of rows is one query whatever the history."""
 
-    project = models.ForeignKey(Project, models.PROTECT, related_name="tasks", db_index=False)
+    project = Link(Project, models.PROTECT, related_name="tasks", db_index=False)
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     created_at = models.DateTimeField(db_default=Clock())
     version = models.PositiveIntegerField(default=1)
@@ -59,34 +60,22 @@ class Task(models.Model):
     dispatched_by = models.ForeignKey(
         User, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
     )
-    node = models.ForeignKey(Node, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    node = Link(Node, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     workspace = models.TextField(null=True, blank=True)
     base = models.TextField(null=True, blank=True)
     """As the dispatch named it."""
     pinned_base = models.TextField(null=True, blank=True)
     """The last contract's base, parents merged in. Revisions keep it unless they change its sources."""
     handover = models.TextField(null=True, blank=True)
-    worker = models.ForeignKey(
-        Profile, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
-    )
-    verifier = models.ForeignKey(
-        Profile, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
-    )
+    worker = Link(Profile, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    verifier = Link(Profile, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
 
-    contract = models.ForeignKey(
-        "Contract", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
-    )
+    contract = Link("Contract", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     """The revision in force; none while the task waits for one."""
-    active_attempt = models.ForeignKey(
-        "Attempt", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
-    )
-    candidate = models.ForeignKey(
-        "Attempt", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
-    )
+    active_attempt = Link("Attempt", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    candidate = Link("Attempt", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     """The work attempt whose commit was last put up for verification."""
-    receipt = models.ForeignKey(
-        "Receipt", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
-    )
+    receipt = Link("Receipt", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
 
     class Meta:
         indexes = [

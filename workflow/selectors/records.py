@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from workflow.actor import Actor
-from workflow.models import AttemptEvent, Task
+from workflow.models import AttemptEvent
 from workflow.protocol import limits
 from workflow.protocol.errors import Conflict, NotFound
 from workflow.protocol.events import FileDiff
@@ -76,7 +76,7 @@ def diff_page(actor: Actor, given: ReadDiff) -> DiffPage:
 
 
 def receipt_of(actor: Actor, task_id: int) -> ReceiptView:
-    task = visible_task(actor, task_id, Task.objects.select_related("receipt").defer("goal", "terms"))
+    task = visible_task(actor, task_id)
     if task.receipt is None:
         raise Conflict(f"Task {task_id} has no receipt: only an accepted task has one.", code="wrong_phase")
     return ReceiptView(digest=task.receipt.digest, envelope=task.receipt.envelope)

@@ -3,7 +3,7 @@ from textwrap import shorten
 from django.db import transaction
 
 from workflow.actor import Actor
-from workflow.models import Plan, Project, Task
+from workflow.models import Plan, Project, Task, direct
 from workflow.protocol.access import Role
 from workflow.protocol.errors import BadInput
 from workflow.protocol.phases import Phase
@@ -25,7 +25,7 @@ def add_task(
 ) -> Task:
     if given.dispatch and not given.criteria:
         raise no_criterion()
-    task = Task.objects.create(
+    task = Task(
         project=project,
         created_by=actor.user,
         title=given.title.strip() or _title_from(given.goal),
@@ -36,7 +36,7 @@ def add_task(
         plan=plan,
         plan_name=name,
     )
-    index_words(task)
+    index_words(direct.insert(task))
     record(task, "created", actor.name, passing=given.dispatch is not None)
     if given.dispatch:
         dispatch(actor, task, given.dispatch)

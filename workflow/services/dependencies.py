@@ -4,7 +4,7 @@ from collections import deque
 
 from django.db import transaction
 
-from workflow.models import Task
+from workflow.models import Task, direct
 from workflow.protocol.errors import BadInput
 from workflow.protocol.phases import Phase, Status
 from workflow.protocol.reasons import Reason
@@ -15,7 +15,7 @@ from workflow.services.start import start_if_due
 
 def set_parents(task: Task, after: list[int]) -> None:
     if not after:
-        task.parents.clear()
+        direct.rows("DELETE FROM workflow_task_parents WHERE from_task_id = %s", task.pk)
         return
     # Also keeps a parent's retry from missing this task between our look at it and our commit.
     lock_project(task.project_id)

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from workflow.models import Node, NodeJob, Task
+from workflow.models import Node, NodeJob, Task, direct
 from workflow.protocol import limits
 from workflow.protocol.errors import BadInput
 from workflow.protocol.jobs import Announced, JobFailed, JobResult, Merged, Pinned
@@ -16,19 +16,20 @@ from workflow.services.merge import note_merge
 from workflow.services.phases import block
 from workflow.services.start import freeze
 
+_OWED = "WHERE id = %s AND node_id = %s"
+
 
 @transaction.atomic
 def finish_job(node: Node, job_id: UUID, given: JobResult) -> None:
-    owed = NodeJob.objects.filter(pk=job_id, node=node)
     if isinstance(given.result, Announced):
-        owed.filter(kind="announce").delete()
+        direct.rows(f"DELETE FROM workflow_nodejob {_OWED} AND kind = 'announce'", job_id, node.pk)
         return
-    job = owed.first()
+    job = direct.first(NodeJob, _OWED, job_id, node.pk)
     if job is None:  # A replay, or a job that was withdrawn.
         return
     task, actor = lock_task(job.task_id), f"node {node}"
-    if not owed.delete()[0]:  # The same, while we waited for the lock.
-        return
+    if not direct.rows(f"DELETE FROM workflow_nodejob {_OWED} RETURNING id", job_id, node.pk):
+        return  # The same, while we waited for the lock.
     match job.kind, given.result:
         case "pin", Pinned() as pinned if set(pinned.held_out) >= set(job.spec["held_out"]):
             freeze(task, pinned)

@@ -3,21 +3,24 @@
 from collections.abc import Iterable
 
 from workflow.actor import Actor
-from workflow.models import Node, Profile, Project
+from workflow.models import Node, Profile, Project, direct
 from workflow.protocol.errors import BadInput
 from workflow.protocol.node import WorkspaceReport
 from workflow.protocol.requests import Dispatch, ProfileFields, TaskTerms
 from workflow.selectors.nodes import latest_profiles, workspaces_of
-from workflow.services.profiles import next_version
+from workflow.services.profiles import latest_version, next_version
+
+_SERVING = """
+JOIN workflow_node_projects serves ON serves.node_id = it.id
+WHERE serves.project_id = %s AND revoked_at IS NULL AND name = coalesce(%s, name)
+"""
 
 
 def choose_workspace(project: Project, given: Dispatch) -> tuple[Node, WorkspaceReport]:
-    nodes = project.nodes.filter(revoked_at=None)
-    if given.node:
-        nodes = nodes.filter(name=given.node)
-        if not nodes:
-            known = project.nodes.filter(revoked_at=None).values_list("name", flat=True)
-            raise _choose("node", f"There is no node '{given.node}'.", known)
+    nodes = direct.select(Node, _SERVING, project.pk, given.node)
+    if given.node and not nodes:
+        known = project.nodes.filter(revoked_at=None).values_list("name", flat=True)
+        raise _choose("node", f"There is no node '{given.node}'.", known)
     places = [(node, workspace) for node in nodes for workspace in workspaces_of(node, project)]
     matches = [(node, workspace) for node, workspace in places if given.workspace in (None, workspace.name)]
     if len(matches) == 1:
@@ -37,7 +40,7 @@ def choose_profile(
     actor: Actor, project: Project, workspace: WorkspaceReport, name: str | None, field: str
 ) -> Profile:
     """By name, or the only one. A runtime's name stands for a profile with nothing but that runtime."""
-    if name and (profile := project.profiles.filter(name=name).order_by("-version").first()):
+    if name and (profile := latest_version(project, name)):
         return profile
     usable = {p.name: p for p in latest_profiles(project) if p.snapshot.runtime in workspace.runtimes}
     if name is None and len(usable) == 1:

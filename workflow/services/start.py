@@ -4,8 +4,9 @@ import re
 
 from django.utils.text import slugify
 
+from workflow import models
 from workflow.decisions.criteria import frozen_criteria
-from workflow.models import Task
+from workflow.models import Task, direct
 from workflow.protocol.contract import Contract
 from workflow.protocol.events import Failure
 from workflow.protocol.guarded import DEFAULT_GUARDED
@@ -18,19 +19,26 @@ from workflow.services.announce import owe_job
 from workflow.services.attempts import offer
 from workflow.services.phases import block
 
+_PARENTS = """
+SELECT parent.id, parent.phase, parent.workspace, candidate.commit FROM workflow_task_parents edge
+JOIN workflow_task parent ON parent.id = edge.to_task_id
+LEFT JOIN workflow_attempt candidate ON candidate.id = parent.candidate_id
+WHERE edge.from_task_id = %s ORDER BY parent.id
+"""
+
 
 def start_if_due(task: Task) -> None:
     """For a locked, waiting task: go on waiting, block on a parent, ask the node for commits, or freeze."""
-    parents = list(task.parents.order_by("pk").values_list("pk", "phase", "workspace", "candidate__commit"))
+    parents = direct.rows(_PARENTS, task.pk)
     for parent, phase, _, _ in parents:
-        if Phase(str(phase)).status is Status.BLOCKED:
+        if Phase(phase).status is Status.BLOCKED:
             block(task, Failure(reason=Reason.DEPENDENCY_UNMET, detail=f"Task {parent} is {phase}."))
             return
     if any(phase != Phase.DONE for _, phase, _, _ in parents):
         return
     if pinned := None if parents else _pinned_already(task):
         freeze(task, pinned)
-    elif not task.node_jobs.filter(kind="pin").exists():
+    elif not direct.rows("SELECT 1 FROM workflow_nodejob WHERE task_id = %s AND kind = 'pin'", task.pk):
         # A parent in another repository sets the order, but has no commit to give.
         same = [Parent(task=pk, commit=commit) for pk, _, where, commit in parents if where == task.workspace]
         owe_job(task, _pin(task, same))
@@ -42,11 +50,11 @@ def freeze(task: Task, pinned: Pinned) -> None:
         block(task, Failure(reason=Reason.AUTHORIZATION_LOST, detail=lost))
         return
     asked = task.asked
-    earlier = task.contracts.count()
+    earlier = direct.first(models.Contract, "WHERE task_id = %s ORDER BY revision DESC LIMIT 1", task.pk)
     terms = Contract(
         task=task.pk,
         task_version=task.version,
-        revision=earlier + 1,
+        revision=earlier.revision + 1 if earlier else 1,
         project=task.project.name,
         goal=task.goal,
         documents=asked.documents,
@@ -55,7 +63,7 @@ def freeze(task: Task, pinned: Pinned) -> None:
         workspace=task.workspace,
         workdir=asked.workdir,
         base=pinned.base,
-        branch=task.contracts.latest("revision").terms.branch if earlier else _branch_for(task),
+        branch=earlier.terms.branch if earlier else _branch_for(task),
         worker=task.worker.snapshot,
         verifier=task.verifier.snapshot if task.verifier else None,
         guarded=DEFAULT_GUARDED if asked.guarded is None else asked.guarded,
@@ -65,8 +73,10 @@ def freeze(task: Task, pinned: Pinned) -> None:
         policy=pinned.policy,
     )
     task.pinned_base = terms.base
-    task.contract = task.contracts.create(
-        revision=terms.revision, digest=terms.digest, base=terms.base, content=terms.as_json()
+    task.contract = direct.insert(
+        models.Contract(
+            task=task, revision=terms.revision, digest=terms.digest, base=terms.base, content=terms.as_json()
+        )
     )
     offer(task, Purpose.WORK, detail=f"Contract revision {terms.revision} is frozen.")
 
@@ -76,7 +86,7 @@ def _pinned_already(task: Task) -> Pinned | None:
     assert task.node and task.node.reported and task.workspace
     if not task.base or not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", task.base):
         return None
-    if task.handover or _held_out(task) or task.contracts.exists():
+    if task.handover or _held_out(task) or task.pinned_base:
         return None
     report = task.node.reported
     workspace = report.workspace(task.workspace)
