@@ -52,6 +52,7 @@ def test_a_page_makes_the_same_queries_however_much_there_is(client, room):
         room.member()
         room.start("Another")
         finish_work(room.claim(), question="Which?")
+    room.start("Waits", after=[room.start("Queued")])
     assert queries_of(client, paths) == QUERIES
 
 
@@ -128,6 +129,7 @@ def test_home_puts_first_what_needs_the_operator(client, room):
     assert (first.text.count("Chore "), client.get(older).text.count("Chore ")) == (50, 5)
     for query in ({"search": "REFUND", "label": "billing"}, {"phase": "done", "workspace": "shop"}):
         assert client.get("/", query).text.count('class="row"') == 1
+    assert client.get("/?search=chor").text.count('class="row"') == 50
     assert "No task matches" in client.get("/?search=nothing").text
 
 
