@@ -14,7 +14,7 @@ from bridge.sandbox.probe import Sandbox, find_sandbox
 from bridge.supervision.clock import now
 from workflow.protocol import limits
 from workflow.protocol.events import SandboxKind
-from workflow.protocol.node import Acknowledged, NodeReport, WorkspaceReport
+from workflow.protocol.node import NodeReport, ReportTaken, WorkspaceReport
 
 _probing = threading.Lock()
 _found: tuple[Sandbox, float] | None = None
@@ -56,7 +56,13 @@ def node_report(
 
 def send_report(home: BridgeHome, link: Link, report: NodeReport) -> None:
     """Hold the policy's lock from reading the policy until this returns."""
-    link.call("report", report, Acknowledged)
+    last = last_report(home)
+    behind = last.number if last else 0
+    while True:
+        report = report.model_copy(update={"number": behind + 1})
+        # Refused for a number that this node has no record of, such as one whose reply was lost.
+        if not (behind := link.call("report", report, ReportTaken).behind or 0):
+            break
     with suppress(OSError):
         _last_sent(home).write_text(report.model_dump_json(), encoding="utf-8")
 

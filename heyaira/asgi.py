@@ -22,15 +22,14 @@ def create_app() -> ASGIApp:
     from workflow.center import streams
     from workflow.live import in_thread, listening
     from workflow.mcp.endpoint import McpEndpoint
-    from workflow.protocol.errors import HeyAiraError
+    from workflow.protocol.errors import HeyAiraError, InternalError
 
     async def health(request: Request) -> Response:
         await in_thread(lambda: connection.ensure_connection())
         return JSONResponse({"status": "ok"})
 
     async def refuse(request: Request, error: Exception) -> Response:
-        assert isinstance(error, HeyAiraError)
-        return error_response(error)
+        return error_response(error if isinstance(error, HeyAiraError) else InternalError())
 
     routes = [
         *waiting.routes,
@@ -39,6 +38,6 @@ def create_app() -> ASGIApp:
         Route("/healthz", health),
         Mount("", WSGIMiddleware(django, workers=_DJANGO_THREADS)),  # type: ignore[arg-type]
     ]
-    return Gate(
-        Starlette(routes=routes, exception_handlers={HeyAiraError: refuse}, lifespan=lambda _: listening())
-    )
+    # Starlette raises any other exception again once it is answered, so it still reaches the log.
+    handlers = {HeyAiraError: refuse, Exception: refuse}
+    return Gate(Starlette(routes=routes, exception_handlers=handlers, lifespan=lambda _: listening()))

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -14,7 +13,8 @@ from django.db import connection
 
 from workflow import broker
 from workflow.doorbells import ServerJob, ring_node
-from workflow.models import Attempt
+from workflow.models import Attempt, Delivery
+from workflow.outbound.couriers import Couriers
 from workflow.protocol import limits
 from workflow.protocol.node import Bell
 from workflow.services.deliver import try_delivery
@@ -26,8 +26,6 @@ from workflow.services.sweep import sweep
 logger = logging.getLogger(__name__)
 
 _HOUSEKEEPING_SECONDS = 3600
-_couriers = ThreadPoolExecutor(8, "courier")
-_deliveries_in_hand: set[str] = set()
 
 
 @contextmanager
@@ -36,6 +34,9 @@ def _borrowed_connection() -> Iterator[None]:
         yield
     finally:
         connection.close()
+
+
+_couriers = Couriers(_borrowed_connection()(try_delivery))
 
 
 def _job(name: ServerJob) -> Callable[[Callable[[str], None]], object]:
@@ -60,20 +61,8 @@ def ring_offer(attempt_id: str) -> None:
 
 @_job(ServerJob.DELIVER)
 def deliver(delivery_id: str) -> None:
-    """Handed to threads of their own, so that a slow subscriber never holds up a settlement."""
-    if delivery_id not in _deliveries_in_hand:
-        _deliveries_in_hand.add(delivery_id)
-        _couriers.submit(_deliver, delivery_id)
-
-
-@_borrowed_connection()
-def _deliver(delivery_id: str) -> None:
-    try:
-        try_delivery(int(delivery_id))
-    except Exception:
-        logger.exception("Delivery %s failed, and stays owed", delivery_id)
-    finally:
-        _deliveries_in_hand.discard(delivery_id)
+    for row, webhook in Delivery.objects.filter(pk=int(delivery_id)).values_list("pk", "webhook_id"):
+        _couriers.hand(webhook, row)
 
 
 def sweep_until(stopping: threading.Event) -> None:

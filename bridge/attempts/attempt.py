@@ -37,6 +37,8 @@ class Attempt:
         self._context: AttemptContext | None = None
         self._kept = bool(outbox.ended and outbox.ended.work)
         self._keeping = threading.Lock()
+        self.kept_late: str | None = None
+        """The commit of work that was frozen after the last event, which therefore does not name it."""
 
     def run(self, earlier: Sequence["Attempt"]) -> None:
         """`earlier` are the task's other attempts on this node. The server has given them up."""
@@ -66,7 +68,7 @@ class Attempt:
             try:
                 if self.outbox.began and not self._kept:
                     with suppress(NothingLeft):
-                        keep(self._repository(), self.assignment)
+                        self.kept_late = keep(self._repository(), self.assignment).work.commit
                     self._kept = True
             except Exception as error:
                 return failure_of(error, Reason.SETTLEMENT_FAILED)

@@ -74,7 +74,6 @@ class Bridge:
             with suppress(queue.Empty):
                 error = self._endings.get(timeout=limits.CLEAN_UP_SECONDS)
                 break
-            self._slots.secure_unkept_work()
             expire_handovers(self._home)
         self._shut_down(deliver=not isinstance(error, Refused))
         if error:

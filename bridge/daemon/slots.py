@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -17,8 +18,10 @@ from bridge.home import BridgeHome
 from bridge.link import Link, Refused
 from bridge.repository.trash import Trash
 from bridge.supervision.clock import now
+from workflow.protocol import limits
+from workflow.protocol.errors import Unavailable
 from workflow.protocol.events import Failure
-from workflow.protocol.node import Claim, ClaimReply
+from workflow.protocol.node import Abandonment, Acknowledged, Claim, ClaimReply
 
 logger = logging.getLogger(__name__)
 
@@ -76,10 +79,6 @@ class Slots:
             attempt.stop.request(WITHDRAWN)
             attempt.outbox.wait_for_end()
 
-    def secure_unkept_work(self) -> None:
-        for attempt in [self._attempts[each] for each in list(self._unkept)]:
-            self._clean_up(attempt)
-
     def close(self, failure: Failure) -> None:
         with self._guard:
             self._closed = True
@@ -135,11 +134,14 @@ class Slots:
         self._changed()
         courier.join()
         self._leases.release(attempt.id)
-        self._clean_up(attempt)
+        failures = 0
+        while not self._clean_up(attempt):
+            failures += 1
+            time.sleep(min(failures, limits.FREEZE_RETRY_SECONDS))
 
-    def _clean_up(self, attempt: Attempt) -> None:
+    def _clean_up(self, attempt: Attempt) -> bool:
         """The outbox goes last: while it is there, a restart finishes what was left."""
-        safe = attempt.secure() is None
+        safe = attempt.secure() is None and self._tell_of_late_work(attempt)
         if safe:
             attempt.discard_checkouts()
             self._trash.take(self._home.attempt(attempt.id))
@@ -151,3 +153,17 @@ class Slots:
             else:
                 self._unkept.add(attempt.id)
             self._guard.notify_all()
+        return safe
+
+    def _tell_of_late_work(self, attempt: Attempt) -> bool:
+        """False while the server has yet to hear of it."""
+        if attempt.kept_late is None:
+            return True
+        detail = "Its work was frozen after it had ended."
+        word = Abandonment(fence=attempt.assignment.fence, detail=detail, commit=attempt.kept_late)
+        try:
+            with suppress(Refused):
+                self._link.call(f"attempts/{attempt.id}/abandon", word, Acknowledged)
+        except Unavailable:
+            return False
+        return True

@@ -107,6 +107,7 @@ class Showroom(World):
             "settings_digest": DIGEST,
         }
         report = NodeReport(
+            number=self.node.reported.number + 1 if self.node.reported else 1,
             version="1",
             slots=4,
             sandbox="bubblewrap",

@@ -10,8 +10,10 @@ import pytest
 from oauth2_provider.cimd import SafeMetadataFetcher, resolve_cimd_application
 from standardwebhooks import Webhook
 
+from tests.harness.waiting import until
 from workflow.models import Delivery
 from workflow.models.rules import Clock
+from workflow.outbound.couriers import Couriers
 from workflow.outbound.guard import reachable
 from workflow.protocol import limits
 from workflow.protocol.errors import BadInput
@@ -146,3 +148,15 @@ def test_fault_while_sending_counts_as_a_try(world, receiver):
     world.project.webhooks.update(secret="whsec_x")
     state, answers = deliver(world, webhook)
     assert (state, len(answers), receiver.requests) == ("pending", 1, [])
+
+
+def test_slow_receiver_holds_up_no_other():
+    answered, served = threading.Event(), []
+    couriers = Couriers(lambda delivery: served.append(delivery) if delivery == 0 else answered.wait())
+    try:
+        for delivery in range(1, 100):
+            couriers.hand(webhook=1, delivery=delivery)
+        couriers.hand(webhook=2, delivery=0)
+        until(lambda: served, "the other receiver's delivery")
+    finally:
+        answered.set()

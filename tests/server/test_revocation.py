@@ -4,6 +4,7 @@ import pytest
 
 from workflow.models import Membership
 from workflow.protocol.errors import Conflict
+from workflow.services.nodes import take_report
 
 REVOCATIONS = {
     "node": lambda world, _: world.call("node_revoke", name=world.node.name),
@@ -40,3 +41,13 @@ def test_running_attempt_is_stopped_and_another_operator_takes_over(world):
 def test_project_keeps_an_owner(world):
     with pytest.raises(Conflict, match="needs an owner"):
         world.call("member_set", user=world.owner.name, role="viewer")
+
+
+def test_report_that_was_held_up_on_its_way_revokes_nothing(world):
+    world.report(accounts=["another"])
+    old = world.node.reported
+    world.report()
+    task = world.dispatch()
+    world.claim().start()
+    assert take_report(world.node, old).behind == old.number + 1
+    assert (world.get(task).phase, world.node.reported.workspaces[0].accounts) == ("running", ["default"])

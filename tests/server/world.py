@@ -121,8 +121,14 @@ class World:
         fields = {"name": "shop", "project": self.project.name, "runtimes": ["claude"], "sandboxed": True}
         workspaces = [WorkspaceReport(**fields | {"settings_digest": DIGEST} | workspace)]
         runtimes = [RuntimeReport(name="claude", ready=True, measures_tokens=True)]
+        number = self.node.reported.number + 1 if self.node.reported else 1
         report = NodeReport(
-            version="1", slots=1, sandbox="bubblewrap", workspaces=workspaces, runtimes=runtimes
+            number=number,
+            version="1",
+            slots=1,
+            sandbox="bubblewrap",
+            workspaces=workspaces,
+            runtimes=runtimes,
         )
         take_report(self.node, report)
 

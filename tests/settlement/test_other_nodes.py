@@ -69,6 +69,7 @@ def test_a_full_disk_blocks_with_that_cause_and_corrupts_nothing(fragile, gate, 
     assert (node.run().wait().reason, gate.arrivals) == ("disk_full", 1)
 
     filler.unlink()
+    assert node.repository.read(kept(under_way), "half.txt") == "half"
     assert under_way.act("retry").wait().phase == "done"
     assert node.repository.read(under_way.candidate.sha, "half.txt") == "half"
     node.repository.git("fsck", "--strict")

@@ -1,5 +1,6 @@
 """The DRF views. They translate, and hold no rules."""
 
+import logging
 from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -22,7 +23,7 @@ from workflow.authentication import authenticate, authenticate_node, require_pro
 from workflow.live import database_away
 from workflow.models import Node
 from workflow.operations import Operation
-from workflow.protocol.errors import HeyAiraError, NotFound
+from workflow.protocol.errors import HeyAiraError, InternalError, NotFound
 from workflow.protocol.jobs import JobResult
 from workflow.protocol.node import (
     PROTOCOL_HEADER,
@@ -40,6 +41,8 @@ from workflow.services.events import abandon, take_events
 from workflow.services.node_jobs import finish_job
 from workflow.services.nodes import enroll_node, take_report
 
+logger = logging.getLogger(__name__)
+
 
 class _AlwaysJson(BaseContentNegotiation):
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
@@ -55,7 +58,8 @@ class _View(APIView):
             return Response(error.as_json(), error.status, headers=headers_for(error))
         if isinstance(error, APIException):
             return Response({"code": error.default_code, "message": str(error.detail)}, error.status_code)
-        raise exc
+        logger.error("%s %s failed", self.request.method, self.request.path, exc_info=exc)
+        return Response(InternalError().as_json(), InternalError.status)
 
 
 def _reply(result: Schema, status: int = 200) -> HttpResponse:
@@ -103,8 +107,8 @@ class _NodeView(_View):
 
 
 class ReportView(_NodeView):
-    def answer(self, node: Node, body: object, *subject: UUID) -> None:
-        take_report(node, parse(NodeReport, body))
+    def answer(self, node: Node, body: object, *subject: UUID) -> Schema:
+        return take_report(node, parse(NodeReport, body))
 
 
 class ClaimView(_NodeView):

@@ -1,6 +1,7 @@
 """The operations as MCP tools."""
 
 import json
+import logging
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -12,7 +13,9 @@ from mcp.shared.exceptions import MCPError
 
 from workflow.operations import OPERATIONS, Operation
 from workflow.operations.perform import perform
-from workflow.protocol.errors import HeyAiraError
+from workflow.protocol.errors import HeyAiraError, InternalError
+
+logger = logging.getLogger(__name__)
 
 _INSTRUCTIONS = (
     "HeyAira has a coding agent do a task in a repository and closes it only when a separate verifier has "
@@ -48,11 +51,16 @@ async def _call_tool(
     try:
         result = await perform(operation, context.request.state.actor, params.arguments or {})
     except HeyAiraError as error:
-        return types.CallToolResult(
-            content=[types.TextContent(text=json.dumps(error.as_json()))], is_error=True
-        )
+        return _refusal(error)
+    except Exception:
+        logger.exception("The tool %s failed", operation.name)
+        return _refusal(InternalError())
     text = types.TextContent(text=result.model_dump_json())
     return types.CallToolResult(content=[text], structured_content=result.as_json())
+
+
+def _refusal(error: HeyAiraError) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=json.dumps(error.as_json()))], is_error=True)
 
 
 @cache

@@ -53,6 +53,16 @@ class RateLimited(HeyAiraError):
     code = "rate_limited"
 
 
+class InternalError(HeyAiraError):
+    """A fault that nobody foresaw. Its own words could hold secrets, so they go to the log alone."""
+
+    status = 500
+    code = "internal_error"
+
+    def __init__(self) -> None:
+        super().__init__("The server broke on this request. Its log says why.")
+
+
 class Unavailable(HeyAiraError):
     """The server, or its database, cannot be reached just now. The same request may be sent again."""
 

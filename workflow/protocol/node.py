@@ -3,7 +3,7 @@
 | Path                  | Sends         | Gets                |
 | --------------------- | ------------- | ------------------- |
 | `enroll`              | `Enrolment`   | `NodeCredentials`   |
-| `report`              | `NodeReport`  | `Acknowledged`      |
+| `report`              | `NodeReport`  | `ReportTaken`       |
 | `heartbeat`           | `Heartbeat`   | `Owed`              |
 | `claim`               | `Claim`       | `ClaimReply`        |
 | `attempts/ID/events`  | `EventBatch`  | `EventsTaken`       |
@@ -84,6 +84,8 @@ class RuntimeReport(Schema):
 class NodeReport(Schema):
     """What the node's policy allows, by name only."""
 
+    number: Annotated[int, Field(ge=1, lt=2**53)] = 1
+    """Counts the node's reports, so that one which is held up on its way never replaces a later one."""
     version: Excerpt
     slots: Annotated[int, Field(ge=0, le=limits.SLOTS)]
     sandbox: SandboxKind
@@ -93,13 +95,18 @@ class NodeReport(Schema):
 
     @property
     def digest(self) -> str:
-        return digest_of(self.as_json())
+        return digest_of(self.model_dump(mode="json", exclude={"number"}))
 
     def workspace(self, name: str) -> WorkspaceReport | None:
         return next((workspace for workspace in self.workspaces if workspace.name == name), None)
 
     def runtime(self, name: str) -> RuntimeReport | None:
         return next((runtime for runtime in self.runtimes if runtime.name == name), None)
+
+
+class ReportTaken(Schema):
+    behind: int | None = None
+    """Set if it was not taken: the number of the report that the server holds."""
 
 
 def policy_digest(settings_digest: str, command_digests: list[str | None]) -> str:
@@ -197,7 +204,10 @@ class EventsTaken(Schema):
 
 
 class Abandonment(Schema):
-    """The server refused one of the attempt's events for good, so the rest cannot follow."""
+    """An attempt's last word, where no event can carry it.
+
+    The server refused one of its events for good, or its work could be frozen only after it had ended.
+    """
 
     fence: int
     detail: Excerpt

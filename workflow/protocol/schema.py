@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, model_va
 from pydantic_core import PydanticCustomError
 
 from workflow.protocol.errors import BadInput
+from workflow.protocol.text import PATTERNS_IN_WORDS
 
 
 class Schema(BaseModel):
@@ -47,8 +48,10 @@ def parse(schema: type[S], data: object) -> S:
     except ValidationError as error:
         first = error.errors(include_url=False, include_input=False)[0]
         key = [first["ctx"]["key"]] if first["type"] == "unknown_key" else []
-        field = ".".join(str(part) for part in [*first["loc"], *key])
+        field = ".".join(str(part) for part in [*first["loc"], *key] if part != "[key]")
         message = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "string_pattern_mismatch":
+            message = PATTERNS_IN_WORDS.get(first["ctx"]["pattern"], message)
         raise BadInput(f"{field}: {message}" if field else message, field=field or None) from None
 
 

@@ -65,7 +65,14 @@ def _ref_name(text: str) -> str:
 
 _FILLED = AfterValidator(_filled)
 
-Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.@+-]*$", max_length=limits.NAME_CHARACTERS)]
+_NAME, _SHA, _DIGEST = r"^\w[\w.@+-]*$", r"^([0-9a-f]{40}|[0-9a-f]{64})$", r"^sha256:[0-9a-f]{64}$"
+PATTERNS_IN_WORDS = {
+    _NAME: "must be a name: a letter, digit or '_', then only those or . @ + - (no spaces)",
+    _SHA: "must be a full commit id, in lower case",
+    _DIGEST: "must be 'sha256:' and 64 hexadecimal digits, in lower case",
+}
+
+Name = Annotated[str, StringConstraints(pattern=_NAME, max_length=limits.NAME_CHARACTERS)]
 Line = Annotated[str, within("TITLE_BYTES")]
 Goal = Annotated[str, _FILLED, within("GOAL_BYTES")]
 Note = Annotated[str, within("NOTE_BYTES")]
@@ -74,8 +81,8 @@ Command = Annotated[str, _FILLED, within("COMMAND_BYTES")]
 Glob = Annotated[str, _FILLED, within("PATH_BYTES")]
 RepositoryPath = Annotated[Glob, AfterValidator(_inside_repository)]
 Ref = Annotated[Line, _FILLED, AfterValidator(_ref_name)]
-Sha = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
-Digest = Annotated[str, StringConstraints(pattern=r"^sha256:[0-9a-f]{64}$")]
+Sha = Annotated[str, StringConstraints(pattern=_SHA)]
+Digest = Annotated[str, StringConstraints(pattern=_DIGEST)]
 
 Excerpt = Annotated[str, _cut_to(limits.FEEDBACK_BYTES)]
 LogText = Annotated[str, _cut_to(4 * limits.LOG_CHUNK_BYTES)]

@@ -56,8 +56,10 @@ def take_events(node: Node, attempt_id: UUID, batch: EventBatch) -> EventsTaken:
 @transaction.atomic
 def abandon(node: Node, attempt_id: UUID, given: Abandonment) -> None:
     task, attempt = _lock_own(node, attempt_id, given.fence)
-    attempt.commit = attempt.commit or given.commit
-    attempt.save(update_fields=["commit"])
+    if given.commit and not attempt.commit:
+        attempt.commit = given.commit
+        attempt.save(update_fields=["commit"])
+        record(task, "work_kept", f"node {node}", given.commit, attempt)
     if attempt.leased:
         detail = f"The server refused an event of this attempt: {given.detail}"
         cut_short(task, Reason.SETTLEMENT_FAILED, detail, f"node {node}")

@@ -14,7 +14,7 @@ from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.access import EnrolmentCode, OnNode, Role
 from workflow.protocol.errors import BadInput, Conflict, Forbidden, NotAuthenticated, NotFound
-from workflow.protocol.node import NodeCredentials, NodeReport
+from workflow.protocol.node import NodeCredentials, NodeReport, ReportTaken
 from workflow.services.locks import lock_name, lock_task, now
 from workflow.services.reaper import drop_merge
 from workflow.services.revocation import stop_unauthorized
@@ -65,13 +65,17 @@ def issue_credentials(node: Node, same_machine: bool) -> NodeCredentials:
 
 
 @transaction.atomic
-def take_report(node: Node, report: NodeReport) -> None:
+def take_report(node: Node, report: NodeReport) -> ReportTaken:
+    held = Node.objects.select_for_update(no_key=True).get(pk=node.pk).reported
+    if held and report.number <= held.number:
+        return ReportTaken(behind=held.number)
     Node.objects.filter(pk=node.pk).update(
         report=report.as_json(), report_digest=report.digest, last_seen_at=Clock()
     )
-    if node.reported and node.reported.workspaces != report.workspaces:
+    if held and held.workspaces != report.workspaces:
         stop_unauthorized(Q(node=node), f"node {node}")
     notify("nodes")
+    return ReportTaken()
 
 
 def share_node(actor: Actor, given: OnNode) -> None:

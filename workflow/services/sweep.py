@@ -47,7 +47,9 @@ UNION ALL
  LIMIT %(rows)s)
 UNION ALL
 (SELECT 'deliver', NULL, id FROM workflow_delivery
- WHERE due_at < statement_timestamp() - %(grace)s ORDER BY due_at LIMIT %(rows)s)
+ WHERE due_at < statement_timestamp() - %(grace)s
+ -- Receivers take turns, or the backlog of a slow one would fill every sweep.
+ ORDER BY row_number() OVER (PARTITION BY webhook_id ORDER BY due_at) LIMIT %(rows)s)
 """
 
 
