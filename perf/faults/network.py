@@ -26,6 +26,9 @@ class Network(ThreadingHTTPServer):
         self.pool = urllib3.PoolManager(maxsize=16, retries=False, timeout=60)
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
+    def mishap_for(self, path: str, body: bytes) -> str | None:
+        return None if self.reliable else self.random.choices([*MISHAPS], [*MISHAPS.values()])[0]
+
     def handle_error(self, request, client_address) -> None:
         """One end was killed, and the other sees a broken connection."""
 
@@ -39,7 +42,7 @@ class _Relay(BaseHTTPRequestHandler):
         network = self.server
         url, body = network.upstream + self.path, self.rfile.read(int(self.headers["Content-Length"]))
         headers = {name: value for name, value in self.headers.items() if name.lower() in _PASSED_ON}
-        mishap = None if network.reliable else network.random.choices([*MISHAPS], [*MISHAPS.values()])[0]
+        mishap = network.mishap_for(self.path, body)
         network.mishaps[mishap] += 1
 
         def send() -> urllib3.BaseHTTPResponse:

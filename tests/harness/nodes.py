@@ -20,7 +20,8 @@ class Node:
         stack.cli("bridge", "allow", self.repository.path, "--runtime", "mine", env=self.env)
 
     def start(self, cleanup, *wrapper):
-        log = cleanup.enter_context((self.home / "log").open("w"))
+        (self.home / "ready").unlink(missing_ok=True)
+        log = cleanup.enter_context((self.home / "log").open("a"))
         self.process = subprocess.Popen(
             [*wrapper, HEYAIRA, "bridge", "run"], env=self.stack.env | self.env, stderr=log
         )

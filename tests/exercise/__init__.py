@@ -1,0 +1,1 @@
+"""The final exercise: nine scenarios over real MCP, HTTP, Postgres, Redis and a real Bridge."""
