@@ -29,7 +29,9 @@ def measure(count):
         nodes = [SimulatedNode(server, f"node-{number}") for number in range(count)]
         runs = _start_all(nodes)
         with ExitStack() as connections:
-            broker = connections.enter_context(redis.Redis.from_url(server.launch.redis_url, socket_timeout=60))
+            broker = connections.enter_context(
+                redis.Redis.from_url(server.launch.redis_url, socket_timeout=60)
+            )
             before, began = _counters(server, broker), time.monotonic()
             starts = [began + LOG_SECONDS * number / count for number in range(count)]
             for node in nodes:
@@ -79,13 +81,17 @@ def _counters(server, broker):
     counters = dict(zip(("wal", "commits", "lines", "stored"), server.sql(_WRITES)[0], strict=True))
     commands = broker.info("commandstats")
     greetings = ("cmdstat_auth", "cmdstat_hello", "cmdstat_client")
-    counters["commands"] = sum(each["calls"] for name, each in commands.items() if not name.startswith(greetings))
+    counters["commands"] = sum(
+        each["calls"] for name, each in commands.items() if not name.startswith(greetings)
+    )
     return counters | server.cpu()
 
 
 def _report(count, lost, lags, used, seconds):
     sent, third = sum(map(len, lags)), len(lags[0]) // 3
-    early, late = (median(lag for own in lags for lag in own[part]) for part in (slice(third), slice(-third, None)))
+    early, late = (
+        median(lag for own in lags for lag in own[part]) for part in (slice(third), slice(-third, None))
+    )
     growth = f"{early:.0f} ms in the first third, {late:.0f} ms in the last"
     print_table(
         f"{count} simulated nodes for {SECONDS} s: {len(LINE)} bytes of log each {LOG_SECONDS} s, "
@@ -99,7 +105,10 @@ def _report(count, lost, lags, used, seconds):
         ],
     )
     costs = {
-        **{f"CPU of {name}, ms a second": 1000 * used[name] for name in ("web", "worker", "postgres", "redis")},
+        **{
+            f"CPU of {name}, ms a second": 1000 * used[name]
+            for name in ("web", "worker", "postgres", "redis")
+        },
         "Postgres commits that write, a second": used["commits"],
         "Postgres WAL, KiB a second": used["wal"] / 1024,
         "Stored log with its indexes, KiB a second": used["stored"] / 1024,

@@ -17,13 +17,21 @@ class SimulatedNode:
         enrolment = n.Enrolment(code=server.post("nodes", name=name)["code"])
         self.credentials = Link(server.url).call("enroll", enrolment, n.NodeCredentials)
         self.link = Link(server.url, self.credentials.token)
-        shop = n.WorkspaceReport(name="shop", runtimes=["claude"], sandboxed=True, settings_digest=digest_of(1))
+        shop = n.WorkspaceReport(
+            name="shop", runtimes=["claude"], sandboxed=True, settings_digest=digest_of(1)
+        )
         runtimes = [n.RuntimeReport(name="claude", ready=True)]
         report = n.NodeReport(
             version="1", slots=slots, sandbox="bubblewrap", workspaces=[shop], runtimes=runtimes
         )
         self.link.call("report", report, n.Acknowledged)
-        self.dispatch = {"node": name, "workspace": "shop", "base": BASE, "worker": "claude", "verifier": None}
+        self.dispatch = {
+            "node": name,
+            "workspace": "shop",
+            "base": BASE,
+            "worker": "claude",
+            "verifier": None,
+        }
 
     def start(self):
         """A new task, running on this node."""

@@ -46,7 +46,9 @@ def _history(server, node, entries):
     server.sql(_MORE_HISTORY, entries, task)
     return _timed(
         {
-            "task_history, last page": partial(server.tool, "task_history", task_id=task, cursor=entries - 50),
+            "task_history, last page": partial(
+                server.tool, "task_history", task_id=task, cursor=entries - 50
+            ),
             "task page": partial(server.page, f"/tasks/{task}"),
             "heyaira show": partial(server.cli, "show", task),
         }
@@ -54,7 +56,10 @@ def _history(server, node, entries):
 
 
 def _diff(server, node, count, patch_bytes):
-    run, patch = node.start(), f"@@ -0,0 +1,{patch_bytes // 40} @@\n" + f"+{'x = 1':38}\n" * (patch_bytes // 40)
+    run, patch = (
+        node.start(),
+        f"@@ -0,0 +1,{patch_bytes // 40} @@\n" + f"+{'x = 1':38}\n" * (patch_bytes // 40),
+    )
     files = (e.FileDiff(path=f"src/m{n}.py", status="added", patch=patch) for n in range(count))
     while batch := list(islice(files, limits.EVENT_BATCH_BYTES // patch_bytes)):
         run.send(e.Diff(files=batch))
@@ -82,14 +87,23 @@ def _log(server, node, chunks, size):
 
 def _plan(server, node, count):
     steps = [
-        {"name": f"t{n}", "goal": f"Step {n}", "criteria": [{"command": "true"}], "after": [f"t{n // 3}"] * (n > 0)}
+        {
+            "name": f"t{n}",
+            "goal": f"Step {n}",
+            "criteria": [{"command": "true"}],
+            "after": [f"t{n // 3}"] * (n > 0),
+        }
         for n in range(count)
     ]
     plan = {}
-    creating = milliseconds(lambda: plan.update(server.tool("plan_create", tasks=steps, dispatch=node.dispatch)))
+    creating = milliseconds(
+        lambda: plan.update(server.tool("plan_create", tasks=steps, dispatch=node.dispatch))
+    )
     return {"plan_create": creating} | _timed(
         {
-            "task_list, whole plan": partial(server.tool, "task_list", plan=plan["id"], limit=limits.PAGE_ROWS),
+            "task_list, whole plan": partial(
+                server.tool, "task_list", plan=plan["id"], limit=limits.PAGE_ROWS
+            ),
             "plan page": partial(server.page, f"/plans/{plan['id']}"),
         }
     )
