@@ -4,12 +4,22 @@ import re
 import unicodedata
 
 from django.contrib.postgres.search import SearchQuery
-from django.db.models import BooleanField, ExpressionWrapper, F, Q
+from django.db.models import BooleanField, F, Func, Q
+from django.db.models.expressions import RawSQL
 
-from workflow.models import TaskWords
+from workflow.models import direct
 
 _LONGEST_WORD = 64
-_SAMPLE, _COMMON, _FEW = 200, 4, 1000
+_COMMON_LATELY = """
+WITH terms AS MATERIALIZED (SELECT term, to_tsquery('simple', term) AS query FROM unnest(%s::text[]) term)
+SELECT term FROM terms, (SELECT vector FROM workflow_taskwords ORDER BY task_id DESC LIMIT 200) newest
+WHERE vector @@ query GROUP BY term HAVING count(*) >= 4
+"""
+# ts_match_vq is @@ by its function's name, for which no index is used.
+_FROM_THE_INDEX = """
+SELECT task_id FROM workflow_taskwords
+WHERE vector @@ to_tsquery('simple', %s) AND ts_match_vq(vector, to_tsquery('simple', %s))
+"""
 
 
 def words_in(text: str) -> list[str]:
@@ -24,20 +34,21 @@ def matching(search: str) -> Q:
         return Q(pk=int(number[1]))
     if not (words := words_in(search)):
         return Q(pk__in=[])
-    query = SearchQuery(" & ".join(f"{word}:*" for word in words), config="simple", search_type="raw")
-    few = _few_matches(query)
-    return Q(words__vector=query) if few is None else Q(pk__in=few)
+    terms = [f"{word}:*" for word in dict.fromkeys(words)]
+    query = " & ".join(terms)
+    common = {term for (term,) in direct.rows(_COMMON_LATELY, list({query, *terms}))}
+    # Postgres takes any beginning of a word for common, and walks the tasks in order to fill a page.
+    # That is right only if the newest tasks bear it out.
+    if query in common:
+        return Q(words__vector=SearchQuery(query, config="simple", search_type="raw"))
+    # The index reads all tasks of each beginning that it is given, so it is given the rare ones.
+    rare = " & ".join(term for term in terms if term not in common) or query
+    return Q(_AnyOf(F("pk"), RawSQL(_FROM_THE_INDEX, [rare, query])))
 
 
-def _few_matches(query: SearchQuery) -> list[int] | None:
-    """Postgres takes any beginning of a word for common, and walks all tasks in order to fill a page.
+class _AnyOf(Func):
+    """Unlike with IN, Postgres finds the ids first, and reads only as many tasks as fill the page."""
 
-    That is right for a common word, which the newest tasks give away. A rare one is read from the index.
-    """
-    is_match = ExpressionWrapper(Q(vector=query), BooleanField())
-    if sum(TaskWords.objects.order_by("-pk").values_list(is_match, flat=True)[:_SAMPLE]) >= _COMMON:
-        return None
-    # No index has this order, so the limit cannot tempt the planner into the same walk.
-    matches = TaskWords.objects.filter(vector=query).order_by(F("pk") + 0)
-    ids = list(matches.values_list("pk", flat=True)[: _FEW + 1])
-    return ids if len(ids) <= _FEW else None
+    template = "%(expressions)s)"
+    arg_joiner = " = ANY(ARRAY"
+    output_field = BooleanField()
