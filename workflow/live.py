@@ -7,9 +7,9 @@ Topics: `task:ID` (a history entry), `rest:ID` (one with the task at rest), `log
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import psycopg
 from django.db import OperationalError, connection, connections
@@ -23,6 +23,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _waiters: dict[str, set[asyncio.Event]] = defaultdict(set)
+_about_to_run: dict[Hashable, asyncio.Task[Any]] = {}
 
 
 def database_away() -> Unavailable:
@@ -41,6 +42,22 @@ async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
             connection.close()
 
     return await run_in_threadpool(call)
+
+
+async def shared(key: Hashable, read: Callable[[], T]) -> T:
+    """One `in_thread(read)` for all who ask with this key at one moment, as after a notification.
+
+    Nobody joins a read that has begun, so nobody gets an answer that is older than their question.
+    """
+
+    async def run() -> T:
+        del _about_to_run[key]
+        return await in_thread(read)
+
+    if key not in _about_to_run:
+        _about_to_run[key] = asyncio.create_task(run())
+    result: T = await asyncio.shield(_about_to_run[key])
+    return result
 
 
 @contextmanager

@@ -9,11 +9,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from workflow.actor import Actor
 from workflow.api import PREFIX
 from workflow.api.arguments import arguments_of, json_object
 from workflow.authentication import authenticate, authenticate_node, require_protocol
-from workflow.live import in_thread, read_until, subscription
+from workflow.live import in_thread, read_until, shared, subscription
 from workflow.operations import OPERATIONS, Operation
 from workflow.operations.perform import perform
 from workflow.protocol import limits
@@ -66,7 +65,8 @@ async def _history_until_rest(header: str | None, given: ReadPage) -> AsyncItera
     with subscription(f"task:{given.task_id}") as woken, suppress(HeyAiraError):
         while True:
             woken.clear()
-            at_rest, page = await in_thread(lambda g: _news(authenticate(header), g), given)
+            look = (header, given.task_id, given.cursor)
+            at_rest, page = await shared(look, partial(_news, header, given))
             for entry in page.entries:
                 yield ServerSentEvent(entry.model_dump_json(), id=str(entry.sequence))
                 given = given.model_copy(update={"cursor": entry.sequence})
@@ -76,7 +76,8 @@ async def _history_until_rest(header: str | None, given: ReadPage) -> AsyncItera
                 await woken.wait()
 
 
-def _news(actor: Actor, given: ReadPage) -> tuple[bool, HistoryPage]:
+def _news(header: str | None, given: ReadPage) -> tuple[bool, HistoryPage]:
+    actor = authenticate(header)
     return visible_task(actor, given.task_id).at_rest, history_page(actor, given)
 
 

@@ -1,7 +1,9 @@
 """Running an operation from the event loop, with its wait if it has one."""
 
+from functools import partial
+
 from workflow.actor import Actor
-from workflow.live import in_thread, read_until
+from workflow.live import in_thread, read_until, shared
 from workflow.operations.registry import Operation
 from workflow.protocol.requests import OnTask
 from workflow.protocol.schema import Schema, parse
@@ -13,6 +15,7 @@ async def perform(operation: Operation, actor: Actor, arguments: object) -> Sche
         return await in_thread(operation.run, actor, given)
     assert isinstance(given, OnTask)
     topic = f"{hold.topic}:{given.task_id}"
-    return await read_until(
-        lambda: in_thread(operation.run, actor, given), hold.enough, topic, hold.seconds(given)
-    )
+    # What a reader gets depends on the projects that they see, and on nothing else about them.
+    question = (operation.name, given.model_dump_json(), frozenset(actor.roles))
+    read = partial(shared, question, partial(operation.run, actor, given))
+    return await read_until(read, hold.enough, topic, hold.seconds(given))
