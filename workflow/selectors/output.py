@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 from uuid import UUID
 
-from django.db.models import F, Func, IntegerField, Max, Min, QuerySet
+from django.db.models import Max, Min, QuerySet
 
 from workflow.models import AttemptEvent
 from workflow.protocol import limits
+from workflow.selectors.budget import size_of
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,7 @@ def _log(task_id: int) -> QuerySet[AttemptEvent]:
 
 def _read(events: QuerySet[AttemptEvent], most: int = limits.PAGE_ROWS) -> Chunks:
     """The first chunk, which may be mostly read already, and a page more. Sizes come without the text."""
-    size = Func(F("text"), function="octet_length", output_field=IntegerField())
-    found = list(events.values_list("pk", size)[: most + 1])
+    found = list(events.values_list("pk", size_of("text"))[: most + 1])
     before = accumulate((size for _, size in found[1:]), initial=0)
     wanted = [pk for (pk, _), used in zip(found[1:most], before, strict=False) if used < limits.PAGE_BYTES]
     wanted += [pk for pk, _ in found[:1]]

@@ -1,18 +1,15 @@
 """A task's history, log, diff and receipt, in bounded pages."""
 
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from django.db.models import Value
 
 from workflow.actor import Actor
 from workflow.models import AttemptEvent
-from workflow.protocol import limits
 from workflow.protocol.errors import Conflict, NotFound
 from workflow.protocol.events import FileDiff
 from workflow.protocol.requests import ReadDiff, ReadLog, ReadPage
 from workflow.protocol.views import DiffPage, HistoryPage, HistoryView, LogChunk, LogPage, ReceiptView
+from workflow.selectors.budget import while_page_has_room
 from workflow.selectors.tasks import visible_task
-
-T = TypeVar("T")
 
 
 def history_page(actor: Actor, given: ReadPage) -> HistoryPage:
@@ -32,9 +29,9 @@ def log_page(actor: Actor, given: ReadLog) -> LogPage:
         events = events.filter(attempt=given.attempt)
     if given.stream:
         events = events.filter(stream=given.stream)
-    columns = ("pk", "attempt", "attempt__purpose", "attempt__number", "stream", "at", "text")
-    rows = list(events.values_list(*columns)[: given.limit + 1])
-    shown = _within_budget(rows[: given.limit], lambda row: len(row[-1]))
+    columns = ("pk", "attempt", "attempt__purpose", "attempt__number", "stream", "at")
+    rows = list(events.values_list(*columns, while_page_has_room("text", "pk"))[: given.limit + 1])
+    shown = [row for row in rows[: given.limit] if row[-1] is not None]
     return LogPage(
         chunks=[
             LogChunk.model_validate(dict(zip(LogChunk.model_fields, row[1:], strict=True))) for row in shown
@@ -60,9 +57,10 @@ def diff_page(actor: Actor, given: ReadDiff) -> DiffPage:
     files = attempt.diff_files.filter(against=given.against, position__gt=given.cursor).order_by("position")
     if given.path:
         files = files.filter(path=given.path)
-    columns = [name for name in FileDiff.model_fields if given.patches or name != "patch"]
-    rows = list(files.values("position", *columns)[: given.limit + 1])
-    shown = _within_budget(rows[: given.limit], lambda row: len(row.get("patch", "")))
+    columns = [name for name in FileDiff.model_fields if name != "patch"]
+    patch = while_page_has_room("patch", "position") if given.patches else Value("")
+    rows = list(files.values("position", *columns, text=patch)[: given.limit + 1])
+    shown = [row for row in rows[: given.limit] if row["text"] is not None]
     stored, left_out = attempt.diff_sizes.get(given.against, (0, 0))
     return DiffPage(
         attempt=attempt.pk,
@@ -70,7 +68,7 @@ def diff_page(actor: Actor, given: ReadDiff) -> DiffPage:
         commit=attempt.commit,
         total_files=stored + left_out,
         files_left_out=left_out if attempt.excerpts_kept else stored + left_out,
-        files=[FileDiff.model_validate({name: row[name] for name in columns}) for row in shown],
+        files=[FileDiff(patch=row["text"], **{name: row[name] for name in columns}) for row in shown],
         next=shown[-1]["position"] if len(shown) < len(rows) else None,
     )
 
@@ -80,14 +78,3 @@ def receipt_of(actor: Actor, task_id: int) -> ReceiptView:
     if task.receipt is None:
         raise Conflict(f"Task {task_id} has no receipt: only an accepted task has one.", code="wrong_phase")
     return ReceiptView(digest=task.receipt.digest, envelope=task.receipt.envelope)
-
-
-def _within_budget(rows: Iterable[T], size_of: Callable[[T], int]) -> list[T]:
-    """At least one row, and no more once the page is full."""
-    shown, size = [], 0
-    for row in rows:
-        shown.append(row)
-        size += size_of(row)
-        if size >= limits.PAGE_BYTES:
-            break
-    return shown
