@@ -324,6 +324,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='TaskTally',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('status', models.TextField(choices=[('todo', 'todo'), ('in_progress', 'in_progress'), ('blocked', 'blocked'), ('done', 'done')])),
+                ('writer', models.IntegerField()),
+                ('tasks', models.BigIntegerField()),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='tallies', to='workflow.project')),
+            ],
+            options={
+                'verbose_name_plural': 'task tallies',
+            },
+        ),
+        migrations.CreateModel(
             name='Webhook',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -375,6 +388,7 @@ class Migration(migrations.Migration):
                 ('key', models.TextField()),
                 ('request_digest', models.TextField()),
                 ('created_id', models.BigIntegerField(null=True)),
+                ('created_at', models.DateTimeField(db_default=workflow.models.rules.Clock())),
                 ('user', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
             options={
@@ -467,6 +481,14 @@ class Migration(migrations.Migration):
             trigger=pgtrigger.compiler.Trigger(name='receipt_is_its_own', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.receipt_id IS NOT NULL)', func="\n                    IF NEW.id IS DISTINCT FROM\n                        (SELECT task_id FROM workflow_receipt WHERE id = NEW.receipt_id)\n                    THEN RAISE EXCEPTION 'The receipt is not that of task %', NEW.id; END IF;\n                    RETURN NEW;\n                ", hash='ba642c624ad9a6b20c6dfaa62bfec145eef66a08', operation='INSERT OR UPDATE', pgid='pgtrigger_receipt_is_its_own_6ddd6', table='workflow_task', when='BEFORE')),
         ),
         pgtrigger.migrations.AddTrigger(
+            model_name='task',
+            trigger=pgtrigger.compiler.Trigger(name='tallied', sql=pgtrigger.compiler.UpsertTriggerSql(func='\n    INSERT INTO workflow_tasktally AS tally (project_id, status, writer, tasks)\n    SELECT project_id, status, pg_backend_pid(), tasks\n    FROM (VALUES (OLD.project_id, OLD.status, -1), (NEW.project_id, NEW.status, 1))\n        AS change (project_id, status, tasks)\n    WHERE status IS NOT NULL\n    ON CONFLICT (project_id, status, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;\n    RETURN NULL;\n', hash='11966b6f81e135c637ed8976c21e7db119672ea4', operation='INSERT OR DELETE', pgid='pgtrigger_tallied_584b8', table='workflow_task', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='task',
+            trigger=pgtrigger.compiler.Trigger(name='tallied_anew', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (OLD.status <> NEW.status OR OLD.project_id <> NEW.project_id)', func='\n    INSERT INTO workflow_tasktally AS tally (project_id, status, writer, tasks)\n    SELECT project_id, status, pg_backend_pid(), tasks\n    FROM (VALUES (OLD.project_id, OLD.status, -1), (NEW.project_id, NEW.status, 1))\n        AS change (project_id, status, tasks)\n    WHERE status IS NOT NULL\n    ON CONFLICT (project_id, status, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;\n    RETURN NULL;\n', hash='765be3b4b97d1e416523221f7520803965fa29f1', operation='UPDATE', pgid='pgtrigger_tallied_anew_4f26a', table='workflow_task', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
             model_name='receipt',
             trigger=pgtrigger.compiler.Trigger(name='immutable', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='a569bfe33c55f2309b20672ec36ff3ba13dc7286', operation='UPDATE OR DELETE', pgid='pgtrigger_immutable_317e3', table='workflow_receipt', when='BEFORE')),
         ),
@@ -541,6 +563,10 @@ class Migration(migrations.Migration):
         pgtrigger.migrations.AddTrigger(
             model_name='announcement',
             trigger=pgtrigger.compiler.Trigger(name='immutable', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='cabb78fb5b078cfb3f37821254d9688781b67d31', operation='UPDATE OR DELETE', pgid='pgtrigger_immutable_c0d98', table='workflow_announcement', when='BEFORE')),
+        ),
+        migrations.AddConstraint(
+            model_name='tasktally',
+            constraint=models.UniqueConstraint(fields=('project', 'status', 'writer'), name='one_tally_per_writer'),
         ),
         migrations.AddIndex(
             model_name='delivery',

@@ -6,7 +6,7 @@ from workflow.models.attempt import Attempt, AttemptEvent, DiffFile
 from workflow.models.contract import Contract, Receipt
 from workflow.models.node import AccountPause, Node, NodeJob
 from workflow.models.profile import Profile
-from workflow.models.task import HistoryEntry, Plan, Task, TaskWords
+from workflow.models.task import HistoryEntry, Plan, Task, TaskTally, TaskWords
 
 __all__ = [
     "AccountPause",
@@ -28,6 +28,7 @@ __all__ = [
     "Project",
     "Receipt",
     "Task",
+    "TaskTally",
     "TaskWords",
     "Webhook",
 ]

@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 from django.db import models
 
-from workflow.models.rules import choices
+from workflow.models.rules import Clock, choices
 from workflow.protocol.access import Role
 
 
@@ -46,6 +46,7 @@ class IdempotencyKey(models.Model):
     key = models.TextField()
     request_digest = models.TextField()
     created_id = models.BigIntegerField(null=True)
+    created_at = models.DateTimeField(db_default=Clock())
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_use_per_key")]

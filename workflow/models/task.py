@@ -20,6 +20,15 @@ from workflow.protocol.reasons import Reason
 from workflow.protocol.requests import TaskTerms
 
 _RESTING = FINAL | {Phase.BLOCKED, Phase.CHANGES_REQUESTED}
+_TALLY = """
+    INSERT INTO workflow_tasktally AS tally (project_id, status, writer, tasks)
+    SELECT project_id, status, pg_backend_pid(), tasks
+    FROM (VALUES (OLD.project_id, OLD.status, -1), (NEW.project_id, NEW.status, 1))
+        AS change (project_id, status, tasks)
+    WHERE status IS NOT NULL
+    ON CONFLICT (project_id, status, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;
+    RETURN NULL;
+"""
 
 
 class Plan(models.Model):
@@ -131,6 +140,21 @@ class Task(models.Model):
                     RETURN NEW;
                 """,
             ),
+            pgtrigger.Trigger(
+                name="tallied",
+                when=pgtrigger.After,
+                operation=pgtrigger.Insert | pgtrigger.Delete,
+                func=_TALLY,
+            ),
+            pgtrigger.Trigger(
+                name="tallied_anew",
+                when=pgtrigger.After,
+                operation=pgtrigger.Update,
+                condition=pgtrigger.Condition(
+                    "(OLD.status <> NEW.status OR OLD.project_id <> NEW.project_id)"
+                ),
+                func=_TALLY,
+            ),
         ]
 
     def __str__(self) -> str:
@@ -150,6 +174,25 @@ class Task(models.Model):
         return (
             self.phase is None or self.phase in _RESTING or (self.phase == Phase.READY and not self.waiting)
         )
+
+
+class TaskTally(models.Model):
+    """A project's tasks in a status are the sum of a few of these, which the tasks' triggers keep.
+
+    Each database connection has rows of its own, so that no transaction waits for another's count.
+    """
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="tallies", db_index=False)
+    status = models.TextField(choices=choices(Status))
+    writer = models.IntegerField()
+    """The connection's process id, or 0 for what housekeeping has gathered."""
+    tasks = models.BigIntegerField()
+
+    class Meta:
+        verbose_name_plural = "task tallies"
+        constraints = [
+            models.UniqueConstraint(fields=["project", "status", "writer"], name="one_tally_per_writer")
+        ]
 
 
 class TaskWords(models.Model):

@@ -67,6 +67,7 @@ DELIVERY_SECONDS = 10  # For a webhook's receiver to answer.
 DELIVERIES_AT_ONCE = 4  # To one receiver.
 DELIVERY_TRIES = 12  # Tries of one announcement.
 ENROLMENT_CODE_SECONDS = 3600  # How long a code from `heyaira node add` lasts.
+IDEMPOTENCY_SECONDS = 30 * 24 * 3600  # How long an idempotency key is remembered.
 LOGIN_LINK_SECONDS = 120  # How long a link from `heyaira open` lasts.
 
 # The Work Center

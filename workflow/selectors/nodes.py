@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import Count, Prefetch, QuerySet
+from django.db.models import Count, Prefetch, QuerySet, Sum
 from django.utils import timezone
 
 from workflow.actor import Actor
@@ -43,7 +43,7 @@ def node_views(project: Project) -> list[NodeView]:
 
 def overview(actor: Actor, name: str | None) -> Overview:
     project = actor.project(name)
-    counts = dict(project.tasks.values_list("status").annotate(tasks=Count("*")))
+    counts = dict(project.tallies.values_list("status").annotate(Sum("tasks")))
     return Overview(
         project=project.name,
         role=actor.roles[project.pk][1],

@@ -6,11 +6,22 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import transaction
 
-from workflow.models import Attempt, AttemptEvent, Delivery, DiffFile, LoginLink
+from workflow.models import Attempt, AttemptEvent, Delivery, DiffFile, IdempotencyKey, LoginLink, direct
 from workflow.protocol import limits
 from workflow.protocol.phases import FINAL
 from workflow.services.connections import forget_unused_clients
 from workflow.services.locks import now
+
+# Rows that a transaction holds stay for the next time: waiting for them could deadlock.
+_GATHER_TALLIES = """
+WITH taken AS (
+    DELETE FROM workflow_tasktally
+    WHERE id IN (SELECT id FROM workflow_tasktally WHERE writer <> 0 FOR UPDATE SKIP LOCKED) RETURNING *
+)
+INSERT INTO workflow_tasktally AS tally (project_id, status, writer, tasks)
+SELECT project_id, status, 0, sum(tasks) FROM taken GROUP BY 1, 2 ORDER BY 1, 2
+ON CONFLICT (project_id, status, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks
+"""
 
 
 def prune() -> bool:
@@ -25,7 +36,12 @@ def prune() -> bool:
         Attempt.objects.filter(pk__in=batch).update(excerpts_kept=False)
     if len(batch) == limits.SWEEP_ROWS:
         return True
-    Delivery.objects.filter(delivered_at__lt=cutoff).delete()
+    # Delivered or given up, by the time of the last try.
+    Delivery.objects.filter(due_at=None, **{"log__-1__at__lt": cutoff.isoformat()}).delete()
+    IdempotencyKey.objects.filter(
+        created_at__lt=moment - timedelta(seconds=limits.IDEMPOTENCY_SECONDS)
+    ).delete()
+    direct.rows(_GATHER_TALLIES)
     LoginLink.objects.filter(expires_at__lt=moment).delete()
     call_command("clearsessions")
     forget_unused_clients()
