@@ -10,14 +10,14 @@ from tests.harness.agents import FIXES, then
 # The words that are searched for are added at known rates; the rare one is in the oldest tasks alone.
 _WORDS = """
 UPDATE workflow_taskwords SET vector = to_tsvector('simple', concat_ws(' ',
-    (SELECT string_agg('w' || left(md5(floor(20000 ^ random())::text), 6), ' ')
+    (SELECT string_agg('w' || floor(20000 ^ random())::int, ' ')
      FROM generate_series(1, 40) WHERE task_id > 0),
     CASE WHEN task_id % 2 = 0 THEN 'export' END,
     CASE WHEN task_id % 4 = 1 THEN 'migrat' || (ARRAY['e', 'es', 'ed', 'ion', 'ions'])[task_id % 5 + 1] END,
     CASE WHEN task_id % 100 = 0 OR task_id < 60 THEN 'invoice' END,
     CASE WHEN task_id <= 10 THEN 'zeppelin' END))
 """
-_TALKS = 'for step in $(seq 36); do echo "Step $step of the work"; sleep 0.08; done'
+_TALKS = 'for step in $(seq 40); do echo "Step $step of the work"; sleep 0.08; done'
 
 
 def fill(server, total):
@@ -32,9 +32,10 @@ def fill(server, total):
     originals = [done.id] * 19 + [blocked.id]
     grow = f"import django; django.setup(); from perf.ballast import grow_to; grow_to({total}, {originals})"
     subprocess.run([sys.executable, "-c", grow], env=os.environ | settings, check=True)
-    server.sql("SELECT setseed(0)")
-    server.sql(_WORDS)
-    server.sql("VACUUM (FULL, ANALYZE) workflow_taskwords")
-    server.sql("VACUUM workflow_taskwords")
+    server.sql("SET maintenance_work_mem = '512MB'; SELECT setseed(0)")
+    [(index,)] = server.sql("SELECT pg_get_indexdef('tasks_by_word'::regclass)")
+    for step in ("DROP INDEX tasks_by_word", _WORDS, "VACUUM FULL workflow_taskwords", index):
+        server.sql(step)
+    server.sql("VACUUM ANALYZE workflow_taskwords")
     server.sql("CHECKPOINT")
     return done

@@ -52,10 +52,7 @@ class Server(Stack):
 
     def cpu(self):
         """Seconds so far, of each process with its children."""
-        return {name: self.cpu_of(name) for name in PROCESSES}
-
-    def cpu_of(self, name):
-        return cpu_seconds({name: self.pid(name)}).total()
+        return {name: cpu_seconds({name: self.pid(name)}).total() for name in PROCESSES}
 
 
 @contextmanager

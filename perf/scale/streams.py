@@ -10,6 +10,8 @@ from http.client import HTTPResponse
 from statistics import median
 from urllib.parse import urlsplit
 
+import psutil
+
 from perf.scale.node import SimulatedNode
 from perf.scale.server import p95, running
 from perf.table import print_table, verdict
@@ -135,8 +137,8 @@ def _waits(server, readers, cause, case):
 
 def _until_quiet(server):
     """Events are timed one by one: the web process has finished with the one before."""
-    before = None
-    while before != (before := server.cpu_of("web")):
+    before, web = None, psutil.Process(server.pid("web"))
+    while before != (before := web.cpu_times()):
         time.sleep(0.06)
 
 
