@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from importlib.metadata import distributions
 from pathlib import Path
 from uuid import uuid4
@@ -17,7 +18,8 @@ from perf.speed.work import CHECK, GOAL, PATH, SLOTS, Agent, sample_repository
 
 NAME = "Bernstein"
 PROGRAM = "bernstein/bin/bernstein"
-COLD_RUNS = 3
+MOST_RUNS = 3
+"""Each takes 10 s or more."""
 CYCLE_SECONDS = 7.5
 """From a merge to its next look for tasks. A dispatch just after a merge would be its worst case."""
 _SETTINGS = {
@@ -99,9 +101,10 @@ class Bernstein:
 
 
 def measure(installed: Path, folder: Path, figures: Figures, sections: set[str], burst: int) -> None:
+    figures = replace(figures, runs=min(figures.runs, MOST_RUNS))  # It shares the samples.
     libraries = [str(path) for path in installed.glob("bernstein/lib/python*/site-packages")]
     figures.remarks[NAME] = next(iter(distributions(name="bernstein", path=libraries))).version
-    for _ in range(min(figures.runs, COLD_RUNS) if "cold" in sections else 0):
+    for _ in range(figures.runs if "cold" in sections else 0):
         figures.add(Measure.COLD, NAME, _cold(Bernstein(installed, folder, figures.agent), figures.agent))
     if not sections & {"latency", "idle", "burst"}:
         return
