@@ -12,6 +12,21 @@ from workflow.services.locks import lock_project, lock_task
 from workflow.services.phases import move
 from workflow.services.start import start_if_due
 
+_PHASES = "SELECT id, phase FROM workflow_task WHERE id = ANY(%s::bigint[]) AND project_id = %s"
+_ITSELF_AND_DEPENDENTS = """
+WITH RECURSIVE reached (id) AS (
+    SELECT %s::bigint
+    UNION SELECT from_task_id FROM workflow_task_parents JOIN reached ON to_task_id = reached.id
+) SELECT id FROM reached
+"""
+_SET_EDGES = """
+WITH dropped AS (
+    DELETE FROM workflow_task_parents WHERE from_task_id = %s AND to_task_id <> ALL(%s::bigint[])
+)
+INSERT INTO workflow_task_parents (from_task_id, to_task_id) SELECT %s, unnest(%s::bigint[])
+ON CONFLICT DO NOTHING
+"""
+
 
 def set_parents(task: Task, after: list[int]) -> None:
     if not after:
@@ -19,23 +34,19 @@ def set_parents(task: Task, after: list[int]) -> None:
         return
     # Also keeps a parent's retry from missing this task between our look at it and our commit.
     lock_project(task.project_id)
-    parents = Task.objects.filter(pk__in=after, project_id=task.project_id)
     # A parent that is coming to rest does so before we look, or after it can see us and ring for us.
-    list(parents.exclude(phase=Phase.DONE).select_for_update(no_key=True).values_list("pk"))
-    phases = dict(parents.values_list("pk", "phase"))
+    direct.rows(f"{_PHASES} AND phase IS DISTINCT FROM 'done' FOR NO KEY UPDATE", after, task.project_id)
+    phases = dict(direct.rows(_PHASES, after, task.project_id))
     for parent in after:
         if parent not in phases:
             raise BadInput(f"There is no task {parent} in this project.", field="after")
         if phases[parent] is None:
             raise BadInput(f"Task {parent} has no criteria, so it is never accepted.", field="after")
-    reached, frontier = {task.pk}, {task.pk}
-    while frontier:
-        frontier = set(Task.objects.filter(parents__in=frontier).values_list("pk", flat=True)) - reached
-        reached |= frontier
+    reached = {task_id for (task_id,) in direct.rows(_ITSELF_AND_DEPENDENTS, task.pk)}
     if looped := sorted(reached.intersection(after)):
         message = f"Task {task.pk} cannot come after task {looped[0]}: that would be a cycle."
         raise BadInput(message, code="cycle", field="after")
-    task.parents.set(after)
+    direct.rows(_SET_EDGES, task.pk, after, task.pk, after)
 
 
 @transaction.atomic
