@@ -24,7 +24,7 @@ class SimulatedNode:
         report = n.NodeReport(
             version="1", slots=slots, sandbox="bubblewrap", workspaces=[shop], runtimes=runtimes
         )
-        self.link.call("report", report, n.Acknowledged)
+        self.link.call("report", report, n.ReportTaken)
         self.dispatch = {
             "node": name,
             "workspace": "shop",

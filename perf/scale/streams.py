@@ -78,7 +78,7 @@ class RealCommand:
 
 
 def measure(count):
-    with running() as server:
+    with running(lease_seconds=3600) as server:  # Nothing renews the leases.
         node = SimulatedNode(server, "simulated", slots=count)
         runs = [node.start() for _ in range(count)]
         watched = runs[-1]
