@@ -16,6 +16,7 @@ from workflow.protocol import limits
 from workflow.protocol.events import SandboxKind
 from workflow.protocol.node import NodeReport, ReportTaken, WorkspaceReport
 
+_VERSION = version("heyaira")
 _probing = threading.Lock()
 _found: tuple[Sandbox, float] | None = None
 
@@ -45,7 +46,7 @@ def node_report(
     ]
     names = dict.fromkeys([*BUILT_IN_RUNTIMES, *policy.runtimes])
     return NodeReport(
-        version=version("heyaira"),
+        version=_VERSION,
         slots=policy.slots,
         sandbox=sandbox,
         sandbox_problem=problem,

@@ -1,6 +1,5 @@
 """One ASGI app: MCP and the routes that wait on the event loop, and Django in a pool of threads."""
 
-from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
 from django.db import connection
 from starlette.applications import Starlette
@@ -8,6 +7,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
+
+from heyaira.threads import InThreads
 
 # Fewer than the connection pool holds, so that waits and MCP calls always get one too.
 _DJANGO_THREADS = 10
@@ -36,7 +37,7 @@ def create_app() -> ASGIApp:
         *streams.routes,
         Route("/mcp", McpEndpoint()),
         Route("/healthz", health),
-        Mount("", WSGIMiddleware(django, workers=_DJANGO_THREADS)),  # type: ignore[arg-type]
+        Mount("", InThreads(django, _DJANGO_THREADS)),
     ]
     # Starlette raises any other exception again once it is answered, so it still reaches the log.
     handlers = {HeyAiraError: refuse, Exception: refuse}

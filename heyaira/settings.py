@@ -34,6 +34,8 @@ DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
     "max_idle": 60,
     "timeout": 10,
 }
+# Postgres keeps the plans of `workflow.models.direct`'s statements. The ORM's own are never prepared.
+DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 1
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [

@@ -93,10 +93,14 @@ class Outbox:
                     sync(path)
                 self._synced = written
 
-    def next_batch(self) -> list[str]:
-        """The oldest unsent events, as JSON. Waits for some; empty once the last has been sent."""
+    def next_batch(self, gather_seconds: float = 0) -> list[str]:
+        """The oldest unsent events, as JSON. Waits for some; empty once the last has been sent.
+
+        Others may join them for `gather_seconds`. The last event, on which the task waits, never does.
+        """
         with self._changed:
             self._changed.wait_for(lambda: self._unsent or self.ended)
+            self._changed.wait_for(lambda: self.ended, gather_seconds)
             batch: list[str] = []
             size = 0
             for line in self._unsent:

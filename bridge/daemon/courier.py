@@ -12,12 +12,15 @@ from workflow.protocol.reasons import Reason
 
 logger = logging.getLogger(__name__)
 
+# Progress is for people to watch, and a request for each line would cost the server more than the lines do.
+_GATHER_SECONDS = 0.04
+
 
 def deliver(outbox: Outbox, link: Link, stop: Callable[[Failure], object]) -> None:
     """Returns once the server has the attempt's last word, or wants no more of it."""
     attempt, fence = outbox.assignment.attempt, outbox.assignment.fence
     try:
-        while batch := outbox.next_batch():
+        while batch := outbox.next_batch(_GATHER_SECONDS):
             with suppress(OSError):
                 outbox.sync()
             body = f'{{"fence":{fence},"events":[{",".join(batch)}]}}'

@@ -49,12 +49,15 @@ class Slots:
         self._busy: set[UUID] = set()
         self._unkept: set[UUID] = set()
         self._closed = False
+        self._offered = False
 
     @property
     def free(self) -> int:
         return 0 if self._closed else max(self._count() - len(self._busy), 0)
 
     def want_work(self) -> None:
+        """An offer may be due. It is claimed now, or as soon as a slot is free."""
+        self._offered = True
         self._wanted.set()
 
     def recover(self) -> None:
@@ -70,8 +73,10 @@ class Slots:
         while self._wanted.wait():
             self._wanted.clear()
             with suppress(Refused):
-                while self.free and self._claim():
-                    pass
+                while self._offered and self.free:
+                    self._offered = False  # Before asking, so that a bell during the call is not lost.
+                    if self._claim():
+                        self._offered = True
 
     def let_end(self, attempts: Iterable[UUID]) -> None:
         """The server has given these up. Returns once their work is kept."""
@@ -94,6 +99,7 @@ class Slots:
             self._guard.wait_for(lambda: self._attempts.keys() <= self._unkept, seconds)
 
     def _claim(self) -> bool:
+        """Whether another claim is worth making."""
         # Taken before asking: after a restart the key may name an attempt that is wound up meanwhile.
         asked_at, known = now(), set(self._attempts)
         reply = self._link.insist("claim", Claim(key=self._key.value), ClaimReply)
@@ -114,7 +120,7 @@ class Slots:
                     self._start(attempt, partial(attempt.run, earlier), asked_at)
         if assignment or reply.spent:
             self._key.renew()
-        return bool(assignment or reply.spent)
+        return reply.more or reply.spent
 
     def _start(self, attempt: Attempt, run: Callable[[], None], asked_at: float) -> None:
         with self._guard:

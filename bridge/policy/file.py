@@ -3,13 +3,15 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
 
 from filelock import FileLock
 
 from bridge.home import BridgeHome, write_privately
 from bridge.policy.schema import Policy
 from workflow.protocol.schema import parse
-from workflow.protocol.toml import read_text, read_toml
+from workflow.protocol.toml import parse_from, read_text, table_in
 
 Tables = Mapping[tuple[str, str], Mapping[str, object]]
 
@@ -22,7 +24,14 @@ def policy_lock(home: BridgeHome) -> FileLock:
 
 def load_policy(home: BridgeHome) -> Policy:
     """The policy as it is now. With no file, nothing is allowed."""
-    return read_toml(Policy, home.policy_file) if home.policy_file.exists() else Policy()
+    path = home.policy_file
+    return _policy_in(path, read_text(path)) if path.exists() else Policy()
+
+
+@lru_cache(maxsize=1)
+def _policy_in(path: Path, text: str) -> Policy:
+    """Each step of an attempt asks, and the file seldom changes."""
+    return parse_from(path, Policy, table_in(path, text))
 
 
 def edit_policy(home: BridgeHome, tables: Tables, dropped: Tables | None = None) -> None:

@@ -191,11 +191,13 @@ class ClaimReply(Schema):
     assignment: Assignment | None
     spent: bool = False
     """The key has won an attempt that is over by now; claim again with a new one."""
+    more: bool = False
+    """Another offer is due, whose bell may have rung already."""
 
 
 class EventBatch(Schema):
     fence: int
-    events: list[Event]
+    events: list[Event] = Field(max_length=limits.ITEMS_PER_LIST)
 
 
 class EventsTaken(Schema):

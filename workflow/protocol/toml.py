@@ -28,7 +28,10 @@ def read_text(path: Path) -> str:
 
 
 def read_table(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+    return table_in(path, read_text(path))
+
+
+def table_in(path: Path, text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except ValueError as error:

@@ -37,7 +37,7 @@ def _try_claim(node: Node, key: UUID) -> ClaimReply | None:
             return ClaimReply(assignment=None, spent=True)
         _start_lease(won)
         won.save(update_fields=["lease_expires_at"])
-        return ClaimReply(assignment=assignment_of(won))
+        return ClaimReply(assignment=assignment_of(won), more=True)
 
     attempt_id = next_offer(node)
     if attempt_id is None:
@@ -51,7 +51,7 @@ def _try_claim(node: Node, key: UUID) -> ClaimReply | None:
     _lease(attempt, key)
     target = Phase.CLAIMED if attempt.purpose == Purpose.WORK else Phase.VERIFYING
     move(task, target, f"node {node}", attempt=attempt)
-    return ClaimReply(assignment=assignment_of(attempt))
+    return ClaimReply(assignment=assignment_of(attempt), more=next_offer(node) is not None)
 
 
 def _start_lease(attempt: Attempt) -> None:

@@ -157,8 +157,8 @@ def _store_diff(attempt: Attempt, diff: Diff) -> None:
         DiffFile(attempt=attempt, against=diff.against, position=position, **file.model_dump())
         for position, file in enumerate(files, stored + 1)
     ]
-    if rows:
-        sql, parameters = direct.inserting(*rows)
+    for start in range(0, len(rows), limits.ITEMS_PER_LIST):  # A statement takes 65,535 parameters.
+        sql, parameters = direct.inserting(*rows[start : start + limits.ITEMS_PER_LIST])
         direct.rows(sql, *parameters)
     left_out += diff.files_left_out + len(diff.files) - len(files)
     attempt.diff_sizes[diff.against] = (stored + len(files), left_out)
