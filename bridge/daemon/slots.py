@@ -49,7 +49,7 @@ class Slots:
         self._busy: set[UUID] = set()
         self._unkept: set[UUID] = set()
         self._closed = False
-        self._offered = False
+        self._offered = True
 
     @property
     def free(self) -> int:
