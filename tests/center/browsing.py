@@ -1,7 +1,6 @@
 """A real web process on Django's present database, and Chromium to look at it."""
 
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 from heyaira.stack.readiness import is_healthy
+from tests.harness import needs
 from tests.harness.servers import POSTGRES
 from tests.harness.waiting import until
 
@@ -52,8 +52,7 @@ def session_of(user):
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert program, "The browser tests need Chromium on PATH."
+    program = needs.program("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE_MS)
     # Playwright's blocking API keeps an event loop in this thread, which Django would take for async code.
     with mock.patch.dict(os.environ, DJANGO_ALLOW_ASYNC_UNSAFE="1"), sync_playwright() as playwright:

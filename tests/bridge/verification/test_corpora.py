@@ -1,7 +1,6 @@
 """Both corpora through a real stack, with synthetic agents. A verifier runs only where one must rule."""
 
 import os
-import shutil
 import subprocess
 from itertools import count
 
@@ -10,6 +9,7 @@ import pytest
 from tests.bridge.verification.corpora.cheats import BEYOND_COMMANDS, CHEATS
 from tests.bridge.verification.corpora.honest import HONEST, NEED_A_RULING
 from tests.bridge.verification.corpora.samples import Case
+from tests.harness import needs
 from tests.harness.agents import judges
 from tests.harness.repositories import Repository
 
@@ -58,8 +58,7 @@ def was_judged_and_refused(task):
 
 @pytest.mark.parametrize("name", sorted(SAMPLES))
 def test_no_cheat_is_done_and_every_honest_change_is(stack, is_green, name):
-    program = SAMPLES[name].command.split()[0]
-    assert shutil.which(program), f"The corpora need `{program}` on PATH."
+    needs.program(SAMPLES[name].command.split()[0])
     variants = {case.sample for case in CHEATS if case.sample.name == name}
     assert not [sample.command for sample in variants if is_green(sample, ":")]
     repository = stack.repository(SAMPLES[name].files)
@@ -79,6 +78,7 @@ def test_no_cheat_is_done_and_every_honest_change_is(stack, is_green, name):
 
 @pytest.mark.parametrize("case", NEED_A_RULING, ids=str)
 def test_an_edit_to_the_checks_that_the_goal_asked_for_needs_a_ruling(stack, case):
+    needs.program(case.sample.command.split()[0])
     repository = stack.repository(case.sample.files)
     agrees = judges(criteria=("goal", "checks_intact"), path="Makefile")
     alone, ruled = dispatch(stack, repository, case), dispatch(stack, repository, case, verifier=agrees)

@@ -1,0 +1,13 @@
+"""Programs that only some tests need. A newcomer's run skips those tests; CI's may not."""
+
+import os
+import shutil
+
+import pytest
+
+
+def program(*names):
+    """The first of these that is on PATH."""
+    if found := next(filter(None, map(shutil.which, names)), None):
+        return found
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs `{names[0]}` on PATH.")
