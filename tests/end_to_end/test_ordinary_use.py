@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.bridge.sandbox.machine import write
+from tests.harness import needs
 
 PROJECT = {
     "calc.py": "def add(a, b):\n    return a - b\n",
@@ -37,6 +38,7 @@ CHECKS = [
 
 
 def test_usual_agents_and_checks_need_no_configuration(stack):
+    needs.program("npm")
     mine, beside = stack.folder / "user/agents", stack.folder / "repositories"
     for folder in (mine, beside):
         write(folder, AGENT)

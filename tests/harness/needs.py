@@ -8,6 +8,7 @@ import pytest
 
 def program(*names):
     """The first of these that is on PATH."""
-    if found := next(filter(None, map(shutil.which, names)), None):
-        return found
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs `{names[0]}` on PATH.")
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs `{names[0]}` on PATH.")
+    return found
