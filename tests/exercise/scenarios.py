@@ -28,6 +28,7 @@ def rejection_and_correction(run):
 
 def missing_tool(run):
     """blocked, missing_tool; no agent started"""
+    run.gate.open()
     task = run.rest(run.dispatch(first(run.gate.command), tools=["no-such-tool"]))
     expect(task, "missing_tool", ["missing_tool"])
     assert (task.attempts[0].session_id, run.gate.arrivals) == (None, 0)
