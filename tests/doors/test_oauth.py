@@ -3,12 +3,18 @@
 import asyncio
 import base64
 import hashlib
+from datetime import timedelta
 from urllib.parse import quote, urlencode
 
 import httpx2
 import pytest
+from django.utils import timezone
+from oauth2_provider.models import AccessToken
 
 from tests.doors.clients import CALLBACK, Browser, Vault, call, mcp_client, oauth
+from tests.server.factories import UserFactory
+from workflow.authentication import authenticate_for_mcp
+from workflow.protocol.errors import NotAuthenticated
 
 VERIFIER = "v" * 50
 CHALLENGE = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest()).rstrip(b"=").decode()
@@ -84,13 +90,17 @@ def test_token_is_good_at_this_mcp_endpoint_alone(stack, flow):
     assert stack.request("GET", "tasks", token=token).status == 401
     elsewhere = flow.browser.http.get(flow.address(resource="https://elsewhere.example/mcp"))
     assert (elsewhere.status_code, "another server" in elsewhere.text) == (400, True)
-    # Granted for 127.0.0.1, so not for the same port under another name.
-    assert (
-        flow.tool(
-            token, headers={"Host": stack.url.split("//")[1].replace("127.0.0.1", "localhost")}
-        ).status_code
-        == 401
-    )
+
+
+@pytest.mark.parametrize("resource", [[], ["https://elsewhere.example/mcp"]])
+def test_stored_token_for_another_audience_is_refused(db, resource):
+    expires = timezone.now() + timedelta(hours=1)
+    token = AccessToken.objects.create(user=UserFactory(), token="secret", expires=expires, resource=resource)
+    with pytest.raises(NotAuthenticated):
+        authenticate_for_mcp("Bearer secret", "127.0.0.1:8472")
+    token.resource = ["http://127.0.0.1:8472/mcp"]
+    token.save()
+    assert authenticate_for_mcp("Bearer secret", "127.0.0.1:8472").user == token.user
 
 
 def test_read_scope_cannot_write(flow):

@@ -39,7 +39,7 @@ def select(model: type[M], clauses: str, *parameters: Any, without: tuple[str, .
     found = []
     for row in map(list, rows(f"{head} {clauses}", *parameters)):
         for index, field in decoded:
-            row[index] = field.from_db_value(row[index], None, database)
+            row[index] = field.from_db_value(row[index], field.cached_col, database)
         found.append(model.from_db(DEFAULT_DB_ALIAS, names, row))
     return found
 
@@ -96,7 +96,8 @@ class _FollowsDirectly(ForwardManyToOneDescriptor):  # type: ignore[type-arg]
     def get_object(self, instance: models.Model) -> models.Model:
         model: Any = self.field.related_model
         load = _remembered if getattr(model, "never_changes", False) else _by_id
-        return load(model, getattr(instance, self.field.attname))
+        found: models.Model = load(model, getattr(instance, self.field.attname))
+        return found
 
 
 class Link(models.ForeignKey[_Set, _Get]):
