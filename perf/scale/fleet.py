@@ -100,7 +100,7 @@ def _report(count, lost, lags, used, seconds):
         [
             ("Leases lost", lost, verdict(not lost)),
             ("Lines stored", f"{used['lines']:,.0f} of {sent:,}", verdict(used["lines"] == sent)),
-            ("Backlog: median wait of a line", growth, verdict(late < max(1.5 * early, 100))),
+            ("Backlog: median wait of a line", growth, verdict(late < min(max(1.5 * early, 100), 1000))),
             ("p95 wait of a line, ms", p95([lag for own in lags for lag in own]), None),
         ],
     )
