@@ -1,5 +1,7 @@
 """Where the `heyaira` command starts."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -16,6 +18,12 @@ def main() -> None:
     ours = os.path.dirname(os.path.dirname(__file__))  # noqa: PTH120
     theirs = {os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep)}  # noqa: PTH100
     sys.path[:] = [entry for entry in sys.path if entry == ours or entry not in theirs]
+
+    # A command's time goes mostly to imports, which make no garbage, and to searching every installed
+    # package for pydantic plug-ins, of which we use none.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
 
     from heyaira import cli
 
