@@ -41,6 +41,19 @@ class Stream:
         self.socket.close()
 
 
+class HistoryStream(Stream):
+    """An entry does not quote the new title, so it is known by its number."""
+
+    def __init__(self, server, task):
+        [(self.last,)] = server.sql("SELECT history_length FROM workflow_task WHERE id = %s", task)
+        headers = server.bearer | {"Last-Event-ID": self.last}
+        super().__init__(server, f"/api/v1/tasks/{task}/stream", headers)
+
+    def hear(self, word):
+        self.last += 1
+        super().hear(f'"sequence":{self.last},')
+
+
 class LogFollower(Stream):
     """The long polls of `heyaira logs --follow`."""
 
@@ -94,7 +107,7 @@ def measure(count):
             return Stream(server, f"/live/task?id={task}", server.cookie)
 
         def history(task):
-            return Stream(server, f"/api/v1/tasks/{task}/stream", server.bearer)
+            return HistoryStream(server, task)
 
         def follower(task):
             return LogFollower(server, task)
@@ -145,7 +158,9 @@ def _until_quiet(server):
 def _read_until(descriptor, word):
     heard, ready = b"", select.poll()
     ready.register(descriptor, select.POLLIN)
+    deadline = time.monotonic() + _PATIENCE_SECONDS  # Keep-alive comments would outlast any poll.
     while word.encode() not in heard:
+        assert time.monotonic() < deadline, f"'{word}' never came."
         assert ready.poll(1000 * _PATIENCE_SECONDS), f"'{word}' never came."
         heard += (data := os.read(descriptor, 1 << 20))
         assert data, f"The stream ended: {heard[-300:]!r}"
