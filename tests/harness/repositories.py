@@ -14,6 +14,7 @@ class Repository:
         self.path = path
         path.mkdir(parents=True, exist_ok=True)
         self.git("init", "--initial-branch=main")
+        self.git("config", "gc.autoDetach", "false")  # Else a large commit leaves a gc running behind it.
         self.git("config", "user.name", "Test")
         self.git("config", "user.email", "test@example.com")
         self.commit(files)
