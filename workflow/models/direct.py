@@ -24,7 +24,7 @@ def rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
     database = connections[DEFAULT_DB_ALIAS]
     database.close_if_health_check_failed()
     database.ensure_connection()
-    wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
+    wrap: Any = database.make_debug_cursor if database.queries_logged else database.make_cursor
     # Django's own cursor merges the parameters into the text, so each statement would be planned anew.
     with wrap(psycopg.Cursor(database.connection)) as cursor:
         cursor.execute(sql, parameters)
