@@ -144,6 +144,9 @@ def at_scale(room, paths, originals, session, many=100_000):
     connection.close()
     connection.close_pool()
     with connection._nodb_cursor() as cursor:
+        # A session left by an earlier part of this run would keep the database from being copied.
+        others = "FROM pg_stat_activity WHERE datname = %s AND pid <> pg_backend_pid()"
+        cursor.execute(f"SELECT pg_terminate_backend(pid, 5000) {others}", [name])
         cursor.execute(f"CREATE DATABASE few TEMPLATE {name}")
     grow_to(many, originals)
     searches = {"search, common": "/?search=refunds", "search, rare": "/?search=invoices"}
