@@ -12,6 +12,7 @@ import socket
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -54,6 +55,19 @@ class Command:
     """The wrapper runs its command as process 1 of a new namespace, which dies with the Bridge."""
 
 
+def _start_session(argv: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int]) -> int:
+    spawn = partial(
+        os.posix_spawnp,
+        file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(descriptors)],
+        setsigmask=(),
+        setsigdef=_RESET_SIGNALS,
+    )
+    try:
+        return spawn(argv[0], argv, env, setsid=True)
+    except NotImplementedError:  # A portable Python, such as conda's, is built for a glibc without it.
+        return spawn("setsid", ["setsid", *argv], env)
+
+
 class Keeper:
     def __init__(self, command: Command, stdin: int, stdout: int, stderr: int) -> None:
         self.channel, theirs = socket.socketpair()
@@ -65,16 +79,8 @@ class Keeper:
         self._mark = tree.new_mark(command.owner)
         argv = [*command.wrapper, _SHELL, "-c", _SCRIPT, "heyaira", str(command.cwd), *command.argv]
         with theirs:
-            ends = enumerate([stdin, stdout, stderr, theirs.fileno()])
-            self._pid = os.posix_spawn(
-                argv[0],
-                argv,
-                {**command.env, tree.MARK_VARIABLE: str(self._mark)},
-                file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in ends],
-                setsid=True,
-                setsigmask=(),
-                setsigdef=_RESET_SIGNALS,
-            )
+            env = {**command.env, tree.MARK_VARIABLE: str(self._mark)}
+            self._pid = _start_session(argv, env, [stdin, stdout, stderr, theirs.fileno()])
         tree.put_mark(self._pid, self._mark)
         self._release()
 

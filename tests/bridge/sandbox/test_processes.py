@@ -54,6 +54,23 @@ def test_signals_are_told_where_sh_is_bash(any_machine, monkeypatch):
     assert [(ended.code, ended.signal) for ended in endings] == [(None, signal.SIGKILL), (137, None)]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only builds for Linux lack the flag.")
+def test_a_python_that_cannot_spawn_a_session_still_gets_one(any_machine, monkeypatch):
+    spawn, sessions = os.posix_spawnp, set()
+
+    def portable(*args, setsid=False, **options):
+        if setsid:
+            raise NotImplementedError("posix_spawn: setsid unavailable on this platform")
+        pid = spawn(*args, **options)
+        sessions.add(until(lambda: os.getsid(pid) == pid and pid, "its own session"))
+        return pid
+
+    confinement = any_machine.confine()
+    monkeypatch.setattr(os, "posix_spawnp", portable)
+    assert run(confinement, "exit 3").code == 3
+    assert len(sessions) == 1
+
+
 def test_leftovers_that_hold_the_output_are_gone_at_exit(any_machine):
     sleep, output = Sleep(), bytearray()
     detached = f"setsid env -i sh -c 'trap \"\" TERM; (touch there; exec {sleep}) &'"
