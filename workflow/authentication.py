@@ -16,7 +16,15 @@ from workflow.protocol.access import Role
 from workflow.protocol.errors import Conflict, NotAuthenticated, RateLimited
 from workflow.protocol.node import PROTOCOL_VERSION
 
-_VALID_TOKEN = "WHERE secret_hash = %s AND (expires_at IS NULL OR expires_at > clock_timestamp())"
+_UNEXPIRED = "(expires_at IS NULL OR expires_at > clock_timestamp())"
+_VALID_TOKEN = f"WHERE secret_hash = %s AND {_UNEXPIRED}"
+_STILL_ADMITTED = f"""
+SELECT secret_hash FROM workflow_apitoken token
+JOIN auth_user ON auth_user.id = token.user_id AND is_active
+JOIN workflow_membership member ON member.user_id = token.user_id AND member.project_id = %s
+WHERE secret_hash = ANY(%s) AND {_UNEXPIRED}
+    AND (token.project_id IS NULL OR token.project_id = member.project_id)
+"""
 
 
 def authenticate(header: str | None) -> Actor:
@@ -29,6 +37,13 @@ def authenticate(header: str | None) -> Actor:
     actor = Actor.of(user, f"token:{token.pk}", Role(token.role), token.project_id)
     count_request(actor.credential)
     return actor
+
+
+def still_admitted(headers: set[str], project_id: int) -> set[str]:
+    """Those whose token `authenticate` would let see the project now. One query, however many."""
+    hashes = {header: hashed(_bearer(header)) for header in headers}
+    good = {found for (found,) in direct.rows(_STILL_ADMITTED, project_id, list(hashes.values()))}
+    return {header for header in headers if hashes[header] in good}
 
 
 def authenticate_for_mcp(header: str | None, host: str) -> Actor:

@@ -21,9 +21,10 @@ from workflow.protocol.errors import Unavailable
 logger = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
+A = TypeVar("A")
 
 _waiters: dict[str, set[asyncio.Event]] = defaultdict(set)
-_about_to_run: dict[Hashable, asyncio.Task[Any]] = {}
+_about_to_run: dict[Hashable, tuple[set[Any], asyncio.Task[Any]]] = {}
 
 
 def database_away() -> Unavailable:
@@ -45,18 +46,24 @@ async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
 
 
 async def shared(key: Hashable, read: Callable[[], T]) -> T:
-    """One `in_thread(read)` for all who ask with this key at one moment, as after a notification.
+    """One `in_thread(read)` for all who ask with this key at one moment, as after a notification."""
+    return await shared_among(key, None, lambda _: read())
+
+
+async def shared_among(key: Hashable, asker: A, read: Callable[[set[A]], T]) -> T:
+    """As `shared`, for a read that must know who all have asked.
 
     Nobody joins a read that has begun, so nobody gets an answer that is older than their question.
     """
 
     async def run() -> T:
-        del _about_to_run[key]
-        return await in_thread(read)
+        return await in_thread(read, _about_to_run.pop(key)[0])
 
     if key not in _about_to_run:
-        _about_to_run[key] = asyncio.create_task(run())
-    result: T = await asyncio.shield(_about_to_run[key])
+        _about_to_run[key] = set(), asyncio.create_task(run())
+    askers, running = _about_to_run[key]
+    askers.add(asker)
+    result: T = await asyncio.shield(running)
     return result
 
 

@@ -34,7 +34,11 @@ class Server(Stack):
 
     @cached_property
     def cookie(self):
-        reply = self.http.request("GET", self.post("login-links")["url"], redirect=False)
+        return self.log_in(self.token)
+
+    def log_in(self, token):
+        link = self.request("POST", "login-links", token=token).json()["url"]
+        reply = self.http.request("GET", link, redirect=False)
         return {"Cookie": "; ".join(each.partition(";")[0] for each in reply.headers.getlist("Set-Cookie"))}
 
     def page(self, path):

@@ -1,13 +1,19 @@
-"""From the moment before an event is sent until its last reader has it, with many streams open."""
+"""From the moment before an event is sent until its last reader has it, with many streams open.
+
+Every reader is another user, with a token and a session of their own.
+"""
 
 import json
 import os
 import select
 import socket
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from http.client import HTTPResponse
 from statistics import median
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import psutil
@@ -15,9 +21,30 @@ import psutil
 from perf.scale.node import SimulatedNode
 from perf.scale.server import p95, running
 from perf.table import print_table, verdict
+from workflow.credentials import API_TOKEN, new_secret
 
 TARGET_MS, SAMPLES = 100, 20
 _PATIENCE_SECONDS = 60
+# In SQL, because hashing hundreds of passwords would take longer than the measurement.
+_ADD_READER = """
+WITH reader AS (
+    INSERT INTO auth_user (username, password, first_name, last_name, email, date_joined,
+                           is_active, is_staff, is_superuser)
+    VALUES (%s, '!', '', '', '', now(), true, false, false) RETURNING id
+), member AS (
+    INSERT INTO workflow_membership (user_id, project_id, role)
+    SELECT reader.id, project.id, 'operator' FROM reader, workflow_project project
+) INSERT INTO workflow_apitoken (user_id, name, secret_hash, role, created_at)
+SELECT id, 'reading', %s, 'owner', now() FROM reader
+"""
+
+
+class Reader:
+    def __init__(self, server, name):
+        token, secret_hash = new_secret(API_TOKEN)
+        server.sql(_ADD_READER, name, secret_hash)
+        self.server, self.cookie = server, server.log_in(token)
+        self.bearer = {"Authorization": f"Bearer {token}"}
 
 
 class Stream:
@@ -44,10 +71,10 @@ class Stream:
 class HistoryStream(Stream):
     """An entry does not quote the new title, so it is known by its number."""
 
-    def __init__(self, server, task):
-        [(self.last,)] = server.sql("SELECT history_length FROM workflow_task WHERE id = %s", task)
-        headers = server.bearer | {"Last-Event-ID": self.last}
-        super().__init__(server, f"/api/v1/tasks/{task}/stream", headers)
+    def __init__(self, reader, task):
+        [(self.last,)] = reader.server.sql("SELECT history_length FROM workflow_task WHERE id = %s", task)
+        headers = reader.bearer | {"Last-Event-ID": self.last}
+        super().__init__(reader.server, f"/api/v1/tasks/{task}/stream", headers)
 
     def hear(self, word):
         self.last += 1
@@ -57,10 +84,10 @@ class HistoryStream(Stream):
 class LogFollower(Stream):
     """The long polls of `heyaira logs --follow`."""
 
-    def __init__(self, server, task):
+    def __init__(self, reader, task):
         self.path = f"/api/v1/tasks/{task}/log?wait=50&limit=500&cursor="
-        self.cursor = server.get(f"tasks/{task}/log", limit=500)["next"]
-        super().__init__(server, f"{self.path}{self.cursor}", server.bearer)
+        self.cursor = reader.server.get(f"tasks/{task}/log", limit=500)["next"]
+        super().__init__(reader.server, f"{self.path}{self.cursor}", reader.bearer)
 
     def hear(self, word):
         while True:
@@ -76,8 +103,8 @@ class LogFollower(Stream):
 
 
 class RealCommand:
-    def __init__(self, server, task):
-        self.process = server.spawn("logs", task, "--follow")
+    def __init__(self, reader, task):
+        self.process = reader.server.spawn("logs", task, "--follow")
 
     def hear(self, word):
         _read_until(self.process.stdout.fileno(), word)
@@ -90,45 +117,58 @@ class RealCommand:
         self.process.communicate()
 
 
-def measure(count):
+def _home(reader, task):
+    return Stream(reader.server, "/live/board", reader.cookie)
+
+
+def _page(reader, task):
+    return Stream(reader.server, f"/live/task?id={task}", reader.cookie)
+
+
+def _log(server, run, word):
+    run.log(f"{word}\n")
+
+
+def _rename(server, run, word):
+    assert server.request("PATCH", f"tasks/{run.task}", json={"title": word}).status == 200
+
+
+class Case(NamedTuple):
+    title: str
+    cause: Callable
+    watcher: Callable
+    """Opens a stream on the task that has the events."""
+    bystander: Callable | None = None
+    """With this there is one watcher, and each other reader has another task."""
+
+
+CASES = {
+    "home": Case("The home page", _rename, _home),
+    "pages": Case("Task pages, a task each", _log, _page, _page),
+    "page": Case("Task pages, all on one task", _log, _page),
+    "follow": Case("`logs --follow`, a task each", _log, RealCommand, LogFollower),
+    "polls": Case("Its long polls, all on one task", _log, LogFollower),
+    "rest": Case("REST streams, all on one task", _rename, HistoryStream),
+}
+
+
+def measure(count, names=()):
     with running(lease_seconds=3600) as server:  # Nothing renews the leases.
         node = SimulatedNode(server, "simulated", slots=count)
-        runs = [node.start() for _ in range(count)]
-        watched = runs[-1]
-        one, each = [watched.task] * count, [run.task for run in reversed(runs)]
-
-        def log(word):
-            watched.log(f"{word}\n")
-
-        def rename(word):
-            assert server.request("PATCH", f"tasks/{watched.task}", json={"title": word}).status == 200
-
-        def page(task):
-            return Stream(server, f"/live/task?id={task}", server.cookie)
-
-        def history(task):
-            return HistoryStream(server, task)
-
-        def follower(task):
-            return LogFollower(server, task)
-
-        def real_among_followers(task):
-            return RealCommand(server, task) if task == watched.task else follower(task)
-
-        cases = {
-            "The home page": (lambda _: Stream(server, "/live/board", server.cookie), one, rename),
-            "Task pages, a task each": (page, each, log),
-            "Task pages, all on one task": (page, one, log),
-            "`logs --follow`, a task each": (real_among_followers, each, log),
-            "Its long polls, all on one task": (follower, one, log),
-            "REST streams, all on one task": (history, one, rename),
-        }
+        *others, watched = [node.start() for _ in range(count)]
+        readers = [Reader(server, f"reader-{number}") for number in range(count)]
         rows = []
-        for number, (name, (connect, tasks, cause)) in enumerate(cases.items()):
+        for name in names or CASES:
+            case = CASES[name]
             with ExitStack() as opened:
-                readers = [opened.enter_context(closing(connect(task))) for task in tasks]
-                waits = _waits(server, readers[: tasks.count(watched.task)], cause, number)
-            rows.append((name, median(waits), p95(waits), verdict(p95(waits) < TARGET_MS)))
+                for reader, run in zip(readers[1:], others, strict=True) if case.bystander else ():
+                    opened.enter_context(closing(case.bystander(reader, run.task)))
+                watchers = [
+                    opened.enter_context(closing(case.watcher(reader, watched.task)))
+                    for reader in (readers[:1] if case.bystander else readers)
+                ]
+                waits = _waits(server, watchers, partial(case.cause, server, watched), name)
+            rows.append((case.title, median(waits), p95(waits), verdict(p95(waits) < TARGET_MS)))
     title = f"An event to its last reader, {count} streams open, in ms. Target: under {TARGET_MS}"
     print_table(title, ("Readers", "Median", "p95", "Target"), rows)
 
@@ -137,7 +177,7 @@ def _waits(server, readers, cause, case):
     waits = []
     for number in range(SAMPLES + 1):
         _until_quiet(server)
-        word = f"Event {case}-{number}"
+        word = f"Event {case}-{number}."
         began = time.perf_counter()
         cause(word)
         for reader in readers:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from sse_starlette import EventSourceResponse, ServerSentEvent
@@ -9,10 +10,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from workflow.actor import Actor
 from workflow.api import PREFIX
 from workflow.api.arguments import arguments_of, json_object
-from workflow.authentication import authenticate, authenticate_node, require_protocol
-from workflow.live import in_thread, read_until, shared, subscription
+from workflow.authentication import authenticate, authenticate_node, require_protocol, still_admitted
+from workflow.live import in_thread, read_until, shared_among, subscription
 from workflow.operations import OPERATIONS, Operation
 from workflow.operations.perform import perform
 from workflow.protocol import limits
@@ -20,7 +22,6 @@ from workflow.protocol.errors import HeyAiraError
 from workflow.protocol.node import PROTOCOL_HEADER, Heartbeat, Owed
 from workflow.protocol.requests import ReadPage
 from workflow.protocol.schema import Schema, parse
-from workflow.protocol.views import HistoryPage
 from workflow.selectors.records import history_page
 from workflow.selectors.tasks import visible_task
 from workflow.services.heartbeat import heartbeat
@@ -51,34 +52,56 @@ async def _heartbeat(request: Request) -> Response:
     return _reply(await read_until(look, is_news, f"node:{node.pk}", beat.wait))
 
 
+@dataclass(frozen=True)
+class _News:
+    events: bytes
+    cursor: int
+    more: bool
+    at_rest: bool
+    readers: set[str]
+    """Those who may still have it."""
+
+
 async def _stream(request: Request) -> Response:
-    header = request.headers.get("Authorization")
+    header = request.headers.get("Authorization", "")
     actor = await in_thread(authenticate, header)
     start = {"cursor": request.headers.get("Last-Event-ID") or 0, "limit": limits.PAGE_ROWS}
     given = parse(ReadPage, arguments_of(request.path_params, start))
     await in_thread(visible_task, actor, given.task_id)
-    return EventSourceResponse(_history_until_rest(header, given))
+    return EventSourceResponse(_history_until_rest(header, actor, given))
 
 
-async def _history_until_rest(header: str | None, given: ReadPage) -> AsyncIterator[ServerSentEvent]:
+async def _history_until_rest(header: str, actor: Actor, given: ReadPage) -> AsyncIterator[bytes]:
+    cursor = given.cursor
     # A lost token or database ends the stream; the client resumes it from its last id.
     with subscription(f"task:{given.task_id}") as woken, suppress(HeyAiraError):
         while True:
             woken.clear()
-            look = (header, given.task_id, given.cursor)
-            at_rest, page = await shared(look, partial(_news, header, given))
-            for entry in page.entries:
-                yield ServerSentEvent(entry.model_dump_json(), id=str(entry.sequence))
-                given = given.model_copy(update={"cursor": entry.sequence})
-            if page.next is None and (page.entries[-1].at_rest if page.entries else at_rest):
+            look = partial(_news, actor, given, cursor)
+            news = await shared_among(("history", given.task_id, cursor), header, look)
+            if header not in news.readers:
                 return
-            if page.next is None:
+            if news.events:
+                yield news.events
+            cursor = news.cursor
+            if not news.more:
+                if news.at_rest:
+                    return
                 await woken.wait()
 
 
-def _news(header: str | None, given: ReadPage) -> tuple[bool, HistoryPage]:
-    actor = authenticate(header)
-    return visible_task(actor, given.task_id).at_rest, history_page(actor, given)
+def _news(actor: Actor, given: ReadPage, cursor: int, headers: set[str]) -> _News:
+    """Read once, as any one of the readers. Each one's right is checked afterwards, so none is stale."""
+    task = visible_task(actor, given.task_id)
+    page = history_page(actor, given.model_copy(update={"cursor": cursor}))
+    events = (ServerSentEvent(entry.model_dump_json(), id=str(entry.sequence)) for entry in page.entries)
+    return _News(
+        events=b"".join(event.encode() for event in events),
+        cursor=page.entries[-1].sequence if page.entries else cursor,
+        more=page.next is not None,
+        at_rest=page.entries[-1].at_rest if page.entries else task.at_rest,
+        readers=still_admitted(headers, task.project_id),
+    )
 
 
 routes = [
