@@ -2,7 +2,10 @@
 
 from secrets import token_hex
 
+from django.contrib.auth.models import User
+
 from tests.server.world import BASE, DIGEST, World, kept, ran, verdict_for
+from workflow.models import Task
 from workflow.protocol import events as e
 from workflow.protocol.node import NodeReport, RuntimeReport, WorkspaceReport
 from workflow.protocol.verdict import Evidence, ReportCounts
@@ -183,4 +186,13 @@ class Showroom(World):
             "plan": f"/plans/{plan.id}",
             **{name: f"/{name}" for name in ("insights", "nodes", "profiles", "settings")},
             "deliveries": f"/settings/webhooks/{webhook.id}",
+        }
+
+    def open_the_admin(self):
+        """Makes the owner staff. Returns a path for each kind of page there."""
+        User.objects.filter(pk=self.owner.user.pk).update(is_staff=True, is_superuser=True)
+        return {
+            "admin": "/admin/",
+            "admin list": "/admin/workflow/task/",
+            "admin record": f"/admin/workflow/task/{Task.objects.earliest('pk').pk}/change/",
         }

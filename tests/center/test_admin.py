@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
 
@@ -8,17 +7,13 @@ from tests.center.reading import text_of
 from workflow.models import ApiToken, Task, Webhook
 
 
-@pytest.fixture
-def staff(room):
-    User.objects.filter(pk=room.owner.user.pk).update(is_staff=True, is_superuser=True)
-
-
 def test_it_is_for_staff_alone(client, room):
     assert client.get("/admin/workflow/task/").url.startswith("/admin/login/")
 
 
-def test_every_model_can_be_searched_and_read_but_not_written(client, room, staff):
+def test_every_model_can_be_searched_and_read_but_not_written(client, room):
     room.furnish()
+    room.open_the_admin()
     webhook = Webhook.objects.get()
     secrets = [webhook.secret, webhook.url, ApiToken.objects.get().secret_hash]
     for model in [*apps.get_app_config("workflow").get_models(), User]:
@@ -36,8 +31,9 @@ def test_every_model_can_be_searched_and_read_but_not_written(client, room, staf
     assert client.get("/admin/workflow/webhook/?secret__startswith=w").status_code == 400
 
 
-def test_actions_go_through_the_services(client, room, staff):
+def test_actions_go_through_the_services(client, room):
     done, queued = room.accepted("Refunds"), room.start("Other")
+    room.open_the_admin()
     chosen = {"action": "cancel", "_selected_action": [done, queued]}
     assert "that is final" in client.post("/admin/workflow/task/", chosen, follow=True).text
     assert dict(Task.objects.values_list("pk", "phase")) == {done: "done", queued: "cancelled"}

@@ -8,13 +8,15 @@ import pytest
 import urllib3
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from tests.center.browsing import PHONE, open_page, session_of, settle, web_process
 from tests.center.showroom import Showroom, finish_work
 from tests.server.world import World
-from workflow.models import Membership
+from workflow.models import ApiToken, Membership
+from workflow.models.rules import Clock
 from workflow.protocol import events as e
 from workflow.protocol.access import Role
 
@@ -74,10 +76,28 @@ def test_a_stream_sends_only_what_changed_and_ends_with_its_readers_right(url, r
     assert list(logs_out) == list(is_removed) == []
 
 
+def test_readers_of_one_rest_stream_each_keep_their_own_right(url, room):
+    task_id = room.start("First")
+    actors = [room.member(Role.VIEWER) for _ in range(5)]
+    tokens = [room.call("token_create", actor) for actor in actors]
+    address = f"{url}/api/v1/tasks/{task_id}/stream"
+    headers = [{"Authorization": f"Bearer {each.token}"} for each in tokens]
+    readers = [messages(urllib3.request("GET", address, headers=h, preload_content=False)) for h in headers]
+    for reader in readers:
+        assert any(entry["phase"] == "queued" for entry in reader)
+
+    ApiToken.objects.filter(pk=tokens[0].id).delete()
+    ApiToken.objects.filter(pk=tokens[1].id).update(expires_at=Clock())
+    User.objects.filter(pk=actors[2].user.pk).update(is_active=False)
+    Membership.objects.filter(user=actors[3].user).delete()
+    room.act("cancel", task_id)
+    assert [[entry["phase"] for entry in reader] for reader in readers] == [[], [], [], [], ["cancelled"]]
+
+
 @pytest.mark.timeout(900)
 def test_every_page_passes_axe_in_both_themes_and_fits_a_phone(page, room):
     serious = {}
-    for name, path in (room.furnish() | {"login": "/login"}).items():
+    for name, path in (room.furnish() | room.open_the_admin() | {"login": "/login"}).items():
         page.set_viewport_size({"width": 1360, "height": 860})
         page.emulate_media(color_scheme="light")
         page.goto(path)

@@ -6,10 +6,16 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.center.reading import HTMX, loads, text_of, with_pieces
 from tests.center.showroom import finish_verdict, finish_work
+from tests.server.factories import NodeFactory
 from tests.server.world import World
+from workflow.models import NodeJob
 from workflow.protocol import events as e
 from workflow.protocol import limits
 from workflow.protocol.access import Role
+from workflow.protocol.jobs import JobFailed, JobResult
+from workflow.services.node_jobs import finish_job
+
+FORM = {"goal": "Add up.", "criterion_kind": "command", "criterion_text": "true"}
 
 # With the session, the user and the roles; for a log or diff, with its first piece.
 QUERIES = {
@@ -23,8 +29,8 @@ QUERIES = {
     "contract": 9,
     "history": 9,
     "evidence": 17,
-    "new": 7,
-    "revise": 10,
+    "new": 5,
+    "revise": 8,
     "plan": 6,
     "insights": 6,
     "nodes": 6,
@@ -76,7 +82,8 @@ def test_only_members_see_and_only_operators_act(client, room):
 def test_an_odd_query_is_refused_in_words(client, room):
     task = f"/tasks/{room.accepted('Refunds')}"
     fields = {
-        "/": "search cursor group phase project label workspace plan",
+        "/": "search cursor until group phase project label workspace plan",
+        "/nodes": "search after",
         "/insights": "workspace project",
         "/profiles": "name after before",
         f"{task}/diff": "attempt against path first",
@@ -131,6 +138,49 @@ def test_home_puts_first_what_needs_the_operator(client, room):
         assert client.get("/", query).text.count('class="row"') == 1
     assert client.get("/?search=chor").text.count('class="row"') == 50
     assert "No task matches" in client.get("/?search=nothing").text
+
+
+def test_home_shows_an_old_task_that_has_just_ended(client, room):
+    old = [room.call("task_create", goal=f"Old and {status}").id for status in ("done", "blocked")]
+    for status in ("done", "blocked") * (limits.GROUP_ROWS + 1):
+        room.act("update", room.call("task_create", goal="Chore").id, status=status)
+    for task_id, status in zip(old, ("done", "blocked"), strict=True):
+        room.act("update", task_id, status=status)
+    assert re.search(
+        r"Needs you 25\+ Show all #\d+ Old and bl.*Show all #\d+ Old and do", text_of(client.get("/"))
+    )
+
+
+def test_a_failed_merge_needs_the_operator_until_it_is_given_up(client, room):
+    task_id = room.accepted("Refunds")
+    assert client.post(f"/tasks/{task_id}/merge/dismiss").status_code == 409
+    room.act("merge", task_id)
+    job = NodeJob.objects.get(kind="merge")
+    failure = e.Failure(reason="dependency_conflict", detail="It conflicts in a.py.")
+    finish_job(room.node, job.pk, JobResult(result=JobFailed(failure=failure)))
+    for query in ("", "?group=needs_you", "?group=needs_you&search=refunds"):
+        assert re.search("Needs you 1.*Merge failed It conflicts in a.py", text_of(client.get(f"/{query}")))
+    client.post(f"/tasks/{task_id}/merge/dismiss")
+    assert "Finished 1" in text_of(client.get("/"))
+    assert room.act("history", task_id).entries[-1].kind == "merge_dismissed"
+
+
+def test_a_fleet_comes_in_pages_and_any_node_can_be_reached(client, room):
+    report = room.node.report
+    for number in range(limits.NODES_AT_ONCE + 10):
+        own = report | {"workspaces": [report["workspaces"][0] | {"name": f"w{number}"}]}
+        room.project.nodes.add(NodeFactory(name=f"a{number:02}", report=own))
+    first = room.call("project_overview")
+    rest = room.call("project_overview", cursor=first.next)
+    assert (len(first.nodes), len(rest.nodes), rest.next) == (limits.NODES_AT_ONCE, 11, None)
+    for narrowed in ({"node": "a59"}, {"workspace": "w59"}):
+        assert [node.name for node in room.call("project_overview", **narrowed).nodes] == ["a59"]
+
+    more = re.search(r'href="([^"]*)">More nodes', client.get("/nodes").text)[1].replace("&amp;", "&")
+    assert [client.get(path).text.count('class="card"') for path in (more, "/nodes?search=A59")] == [11, 1]
+    assert '<input name="place"' in client.get("/tasks/new").text
+    assert room.get(room.start("Far", dispatch={"workspace": "w59", "worker": "claude"})).node == "a59"
+    assert "and others" in client.post("/tasks/new", FORM | {"place": "nowhere/w1"}).text
 
 
 def test_each_next_step_reaches_its_service(client, room):

@@ -4,7 +4,10 @@ import pytest
 
 from tests.center.reading import HTMX
 from tests.server.world import BASE
+from workflow.center.task.draft import Row
 from workflow.models import Task
+from workflow.protocol.contract import Limits
+from workflow.protocol.requests import TaskTerms
 
 TYPED = {
     "goal": "\nMake <it> add up.",
@@ -35,7 +38,10 @@ def test_sent_twice_the_form_makes_one_task(client, room):
         ({"worker": ""}, "worker", "Name the worker"),
         ({"verifier": "-"}, "verifier", "is a review"),
         ({"base": "a..b"}, "base", "Must be a branch"),
-        ({"attempts": "many"}, "attempts", "valid integer"),
+        ({"max_work_attempts": "many"}, "max_work_attempts", "valid integer"),
+        ({"retry_on": "lease_expired"}, "retry_on", "never retried"),
+        ({"documents": "a.md\r\n../b.md"}, "documents", "repository"),
+        ({"criterion_held_out_ref": ["accept"]}, "criterion_text", "Held-out paths"),
         ({"after": "#999999"}, "after", "999999"),
         ({"place": "nowhere/shop"}, "place", "no node"),
         ({"criterion_text": ["true", "", "x" * 9000]}, "criterion_text", "DESCRIPTION_BYTES"),
@@ -58,31 +64,55 @@ def test_a_task_saved_for_later_starts_from_the_same_form(client, room):
     assert Task.objects.get().phase == "queued"
 
 
-def test_a_revision_keeps_what_the_form_does_not_show(client, room):
-    hidden = {"id": "hidden", "command": "make accept", "held_out": {"ref": "accept", "paths": ["accept/"]}}
-    task_id = room.start("Refunds", criteria=[hidden], documents=["a.md"], limits={"max_seconds": 5})
-    room.pin()
-    typed = {
-        "goal": "Better.",
-        "criterion_id": ["hidden", ""],
-        "criterion_kind": ["command", "command"],
-        "criterion_text": ["make accept -j2", "make lint"],
-        "place": f"{room.node}/shop",
-        "worker": "claude",
-        "verifier": "codex",
-        "attempts": "3",
+def test_the_form_sets_every_term_and_a_revision_changes_only_what_was_edited(client, room):
+    options = {
+        "documents": "a.md\r\n\r\n b.md",
+        "result_files": "out.txt",
+        "protected": "migrations/**",
+        "guarded": "checks/**",
+        "labels": "billing, urgent",
+        "workdir": "api",
+        "max_work_attempts": "3",
+        "max_seconds": "5",
+        "idle_seconds": "6",
+        "check_seconds": "7",
+        "max_tokens": "8",
+        "max_cost_usd": "0.5",
+        "auto_correct": "False",
+        "retry_on": "agent_failed, agent_idle",
     }
-    stale = client.post(f"/tasks/{task_id}/revise", typed | {"version": 9})
+    assert options.keys() == {*TaskTerms.model_fields, *Limits.model_fields, "labels"} - {
+        "criteria",
+        "limits",
+    }
+    extras = {"criterion_report": "r.xml", "criterion_held_out_ref": "more", "criterion_held_out_paths": "t/"}
+    path = client.post("/tasks/new", TYPED | options | extras | {"later": "true"})["HX-Redirect"]
+    before = Task.objects.get().asked
+    assert (before.documents, before.limits.retry_on) == (["a.md", "b.md"], ["agent_failed", "agent_idle"])
+    assert (before.criteria[0].report, before.criteria[0].held_out.paths) == ("r.xml", ["t/"])
+    assert before.model_dump(exclude_defaults=True).keys() == TaskTerms.model_fields.keys()
+    assert before.limits.model_dump(exclude_defaults=True).keys() == Limits.model_fields.keys()
+
+    shown = client.get(f"{path}/revise").context
+    rows = {f"criterion_{name}": [vars(row)[name] for row, _ in shown["rows"]] for name in vars(Row())}
+    typed = shown["fields"] | rows | {"goal": "Better.", "max_seconds": "", "later": "true"}
+    stale = client.post(f"{path}/revise", typed | {"version": 9})
     assert (stale.status_code, "Better." in stale.text, "not 9" in stale.text) == (422, True, True)
+    assert client.post(f"{path}/revise", typed).status_code == 204
+    task = Task.objects.get()
+    assert (task.goal, task.labels) == ("Better.", ["billing, urgent"])
+    limits = before.limits.model_copy(update={"max_seconds": Limits().max_seconds})
+    assert task.asked.as_json() == before.model_copy(update={"limits": limits}).as_json()
+
+
+def test_a_revision_keeps_what_no_field_can_spell(client, room):
+    criteria = [{"id": "tests", "command": "make", "description": "It builds."}]
+    task_id = room.start("Refunds", criteria=criteria, guarded=[])
+    row = {"criterion_id": "tests", "criterion_kind": "command", "criterion_text": "make -j2"}
+    typed = client.get(f"/tasks/{task_id}/revise").context["fields"] | row | {"verifier": "codex"}
     assert client.post(f"/tasks/{task_id}/revise", typed).status_code == 204
     room.pin()
-
-    terms = Task.objects.get().contract.terms
-    assert (terms.revision, terms.goal, terms.verifier.name, terms.documents) == (
-        2,
-        "Better.",
-        "codex",
-        ["a.md"],
-    )
-    assert (terms.limits.max_seconds, terms.limits.max_work_attempts) == (5, 3)
-    assert (terms.criteria[0].command, terms.criteria[0].held_out.paths) == ("make accept -j2", ["accept/"])
+    task = Task.objects.get()
+    [criterion] = task.asked.criteria
+    assert (criterion.command, criterion.description, task.asked.guarded) == ("make -j2", "It builds.", [])
+    assert (task.contract.revision, task.contract.terms.verifier.name) == (2, "codex")

@@ -102,7 +102,10 @@ PAGES = {
             "/diff/files",
         ]
     },
-    **{f"POST /tasks/{{task}}/{verb}": (OPERATOR, {}) for verb in ["retry", "cancel", "merge", "status"]},
+    **{
+        f"POST /tasks/{{task}}/{verb}": (OPERATOR, {})
+        for verb in ["retry", "cancel", "merge", "merge/dismiss", "status"]
+    },
     "GET /tasks/{task}/log/piece": (VIEWER, {"attempt": "{attempt}", "stream": "agent"}),
     "POST /tasks/{task}/revise": (OPERATOR, {"goal": "Other."}),
     "POST /tasks/new?project={project}": (OPERATOR, {"goal": "More."}),

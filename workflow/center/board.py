@@ -10,12 +10,12 @@ from workflow.actor import Actor
 from workflow.center.doors import filled, page
 from workflow.center.regions import Element, Regions, Source, element
 from workflow.protocol.access import Role
+from workflow.protocol.phases import Group
 from workflow.protocol.schema import parse
 from workflow.protocol.views import TaskRow
-from workflow.selectors.board import Group, ListGroup, matches_by_group, newest_of_each_group
-from workflow.selectors.nodes import workspace_names
+from workflow.selectors.board import ListGroup, latest_of_groups, matches_by_group, workspace_names
 
-_FILTERS = ("project", "group", "search", "workspace", "label", "phase", "plan", "cursor")
+_FILTERS = ("project", "group", "search", "workspace", "label", "phase", "plan", "cursor", "until")
 
 
 @page
@@ -36,12 +36,13 @@ def source(actor: Actor, query: QueryDict) -> Source:
     projects = [actor.project(given.project)] if given.project else actor.projects
     operated = {project.name for project in projects if actor.may(project.pk, Role.OPERATOR)}
     narrowed = bool(filters.keys() - {"project"})
+    searched = bool(filters.keys() - {"project", "group", "until", "cursor"})
 
     def link(**changes: object) -> str:
         return "/?" + urlencode(filters | changes)
 
     def regions() -> Regions:
-        found = matches_by_group(actor, given) if narrowed else newest_of_each_group([p.pk for p in projects])
+        found = matches_by_group(actor, given) if searched else latest_of_groups(projects, given)
         elements = []
         for group, rows in found.rows.items():
             if rows:
@@ -49,7 +50,7 @@ def source(actor: Actor, query: QueryDict) -> Source:
                 elements.append(element("board/group", group=group, count=len(rows), more=more))
             elements += [_row(r.model_dump_json(), r.project in operated, len(projects) > 1) for r in rows]
         if found.next:
-            elements.append(element("board/older", link=link(cursor=found.next)))
+            elements.append(element("pager", link=link(**found.next), label="Older tasks"))
         return {"tasks": elements or [element("board/empty", narrowed=narrowed, member=bool(projects))]}
 
     return Source([f"project:{project.pk}" for project in projects], regions)

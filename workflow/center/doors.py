@@ -82,6 +82,11 @@ def as_typed(text: str) -> str:
     return text.replace("\r\n", "\n")
 
 
+def lines_in(text: str) -> list[str]:
+    """The items of a field that takes one a line."""
+    return [line.strip() for line in text.split("\n") if line.strip()]
+
+
 def chosen_project(actor: Actor, fields: QueryDict, needed: Role = Role.VIEWER) -> Project:
     """For pages about one project: the one in the URL, else the first in which the role is enough."""
     best = min(actor.projects, key=lambda project: not actor.may(project.pk, needed), default=None)

@@ -13,8 +13,8 @@ from workflow.center.doors import chosen_project, filled, page
 from workflow.center.filters import dollars, duration
 from workflow.protocol.requests import ListTasks
 from workflow.protocol.schema import parse
+from workflow.selectors.board import workspace_names
 from workflow.selectors.insights import EndedTask, Ending, latest_endings
-from workflow.selectors.nodes import workspace_names
 
 
 @dataclass(frozen=True)

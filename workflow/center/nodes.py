@@ -1,5 +1,7 @@
 """The machines that run agents."""
 
+from urllib.parse import urlencode
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
@@ -8,9 +10,15 @@ from workflow.actor import Actor
 from workflow.center.doors import action, chosen_project, done, filled, page
 from workflow.center.regions import Regions, Source, element
 from workflow.protocol.access import OnNode, Role
-from workflow.protocol.schema import parse
-from workflow.selectors.nodes import node_views
+from workflow.protocol.schema import Input, parse
+from workflow.protocol.text import Line, Name
+from workflow.selectors.nodes import node_page
 from workflow.services.nodes import add_node, revoke_node
+
+
+class _ListNodes(Input):
+    search: Line | None = None
+    after: Name | None = None
 
 
 @page
@@ -28,10 +36,17 @@ def nodes_page(request: HttpRequest, actor: Actor) -> HttpResponse:
 def source(actor: Actor, query: QueryDict) -> Source:
     project = chosen_project(actor, query)
     owns = actor.may(project.pk, Role.OWNER)
+    filters = filled(query, "search", "after")
+    given = parse(_ListNodes, filters)
 
     def regions() -> Regions:
-        cards = [element("nodes/node", node=node, owns=owns) for node in node_views(project)]
-        return {"nodes": cards or [element("nodes/none")]}
+        nodes, after = node_page(project, search=given.search, after=given.after)
+        cards = [element("nodes/node", node=node, owns=owns) for node in nodes]
+        link = "/nodes?" + urlencode(filters | {"project": project.name, "after": after})
+        return {
+            "nodes": cards or [element("nodes/none", narrowed=bool(filters))],
+            "pager": [element("pager", link=link, label="More nodes")] if after else [],
+        }
 
     return Source(["nodes", f"project:{project.pk}"], regions)
 

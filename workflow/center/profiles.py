@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from workflow.actor import Actor
-from workflow.center.doors import action, chosen_project, done, filled, page
+from workflow.center.doors import action, chosen_project, done, filled, lines_in, page
 from workflow.protocol.access import Role
 from workflow.protocol.errors import NotFound
 from workflow.protocol.requests import Id, Rows, SaveProfile
@@ -54,6 +54,6 @@ def profiles_page(request: HttpRequest, actor: Actor) -> HttpResponse:
 def save(request: HttpRequest, actor: Actor) -> HttpResponse:
     fields = filled(request.POST, "project", "name", "runtime", "model", "account", "note")
     for name, text in filled(request.POST, *_LISTS).items():
-        fields[name] = [line.strip() for line in text.split("\n") if line.strip()]
+        fields[name] = lines_in(text)
     profile = save_profile(actor, parse(SaveProfile, fields))
     return done("/profiles?" + urlencode({"project": profile.project.name, "name": profile.name}))

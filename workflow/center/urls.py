@@ -28,6 +28,7 @@ urlpatterns = [
     path(f"{_TASK}/retry", actions.retry),
     path(f"{_TASK}/cancel", actions.cancel),
     path(f"{_TASK}/merge", actions.merge),
+    path(f"{_TASK}/merge/dismiss", actions.dismiss),
     path(f"{_TASK}/status", actions.set_status),
     path("plans/<id:plan_id>", plan.plan_page),
     path("insights", insights.insights_page),

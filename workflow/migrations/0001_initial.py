@@ -416,6 +416,10 @@ class Migration(migrations.Migration):
             model_name='profile',
             trigger=pgtrigger.compiler.Trigger(name='immutable', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='b4262ae908bae800ecbfe59dd2c5245ab56cdbc1', operation='UPDATE OR DELETE', pgid='pgtrigger_immutable_84469', table='workflow_profile', when='BEFORE')),
         ),
+        migrations.AddIndex(
+            model_name='node',
+            index=django.contrib.postgres.indexes.GinIndex(fastupdate=False, fields=['report'], name='nodes_by_report', opclasses=['jsonb_path_ops']),
+        ),
         migrations.AddConstraint(
             model_name='node',
             constraint=models.UniqueConstraint(condition=models.Q(('revoked_at', None)), fields=('name',), name='one_node_per_name'),
@@ -443,6 +447,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='task',
             index=models.Index(fields=['project', 'workspace', '-id'], name='tasks_by_workspace'),
+        ),
+        migrations.AddIndex(
+            model_name='task',
+            index=models.Index(models.F('project'), models.Func(output_field=models.TextField(), template="(CASE\n        WHEN phase = 'cancelled' THEN 'finished'\n        WHEN status = 'blocked' OR phase = 'changes_requested' OR merge ->> 'state' = 'failed'\n            THEN 'needs_you'\n        WHEN status = 'todo' OR phase = 'queued' THEN 'queued'\n        WHEN status = 'done' THEN 'finished'\n        ELSE 'running' END)"), models.F('last_event_at'), models.F('id'), name='tasks_by_group'),
         ),
         migrations.AddIndex(
             model_name='task',

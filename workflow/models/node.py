@@ -3,6 +3,7 @@
 import uuid
 from functools import cached_property
 
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Q
 
@@ -25,6 +26,11 @@ class Node(models.Model):
     revoked_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
+        indexes = [
+            GinIndex(
+                fields=["report"], opclasses=["jsonb_path_ops"], fastupdate=False, name="nodes_by_report"
+            )
+        ]
         constraints = [
             models.UniqueConstraint(fields=["name"], condition=Q(revoked_at=None), name="one_node_per_name")
         ]

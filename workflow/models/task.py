@@ -29,6 +29,17 @@ _TALLY = """
     ON CONFLICT (project_id, status, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;
     RETURN NULL;
 """
+GROUP = models.Func(
+    template="""(CASE
+        WHEN phase = 'cancelled' THEN 'finished'
+        WHEN status = 'blocked' OR phase = 'changes_requested' OR merge ->> 'state' = 'failed'
+            THEN 'needs_you'
+        WHEN status = 'todo' OR phase = 'queued' THEN 'queued'
+        WHEN status = 'done' THEN 'finished'
+        ELSE 'running' END)""",
+    output_field=models.TextField(),
+)
+"""A task's `Group`. It is indexed as an expression, so no writer has to keep it up."""
 
 
 class Plan(models.Model):
@@ -92,6 +103,7 @@ class Task(models.Model):
             models.Index(fields=["project", "status", "-id"], name="tasks_by_status"),
             models.Index(fields=["project", "phase", "-id"], name="tasks_by_phase"),
             models.Index(fields=["project", "workspace", "-id"], name="tasks_by_workspace"),
+            models.Index("project", GROUP, "last_event_at", "id", name="tasks_by_group"),
             models.Index(
                 fields=["id"], condition=Q(phase=Phase.READY.value, node__isnull=False), name="tasks_waiting"
             ),

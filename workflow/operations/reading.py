@@ -1,6 +1,14 @@
 from workflow.actor import Actor
 from workflow.operations.registry import Hold, operation
-from workflow.protocol.requests import InProject, ListTasks, OnTask, ReadDiff, ReadLog, ReadPage, WaitForTask
+from workflow.protocol.requests import (
+    ListTasks,
+    OnTask,
+    ReadDiff,
+    ReadLog,
+    ReadOverview,
+    ReadPage,
+    WaitForTask,
+)
 from workflow.protocol.views import (
     DiffPage,
     HistoryPage,
@@ -23,10 +31,10 @@ _UNTIL_OUTPUT = Hold("log", seconds=lambda given: given.wait, enough=lambda page
 
 
 @operation("GET", "overview")
-def project_overview(actor: Actor, given: InProject) -> Overview:
+def project_overview(actor: Actor, given: ReadOverview) -> Overview:
     """Start here. Lists the nodes (machines that run agents) with their workspaces (repositories) and
     runtimes, the saved profiles, and task counts: all that `task_create` needs to dispatch."""
-    return overview(actor, given.project)
+    return overview(actor, given)
 
 
 @operation("GET", "tasks")

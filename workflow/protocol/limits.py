@@ -22,6 +22,7 @@ WORK_ATTEMPTS = 50  # The highest `max_work_attempts`.
 LONGEST_DEADLINE_SECONDS = 7 * 24 * 3600  # The highest deadline that a task may set.
 WEBHOOKS_PER_PROJECT = 50  # Webhooks and notifications together.
 PAGE_ROWS = 500  # The most rows that a page may be asked for.
+NODES_AT_ONCE = 50  # Nodes on a page of the overview, or offered as choices.
 PAGE_BYTES = 64 * KIB  # A page of log or diff ends once it holds this much.
 WAIT_SECONDS = 50  # The longest that the server holds a reply.
 
@@ -74,6 +75,7 @@ LOGIN_LINK_SECONDS = 120  # How long a link from `heyaira open` lasts.
 LOGIN_FAILURES = 5  # Wrong passwords before a lockout.
 LOCKOUT_SECONDS = 900  # How long that lockout lasts.
 GROUP_ROWS = 25  # Tasks shown in one group of the home page.
+WORKSPACE_CHOICES = 200  # Workspaces that a filter offers.
 MARKDOWN_CHARACTERS = 16 * KIB  # Longer text is not rendered as Markdown.
 PIECE_LINES = 400  # Lines of a log or diff that a page loads at once.
 PIECE_FILES = 200  # Names of changed files that a page loads at once.

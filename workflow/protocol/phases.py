@@ -28,6 +28,15 @@ class Phase(StrEnum):
         return _STATUS.get(self, Status.IN_PROGRESS)
 
 
+class Group(StrEnum):
+    """What a task needs from an operator. The Work Center lists tasks by it."""
+
+    NEEDS_YOU = "needs_you"
+    RUNNING = "running"
+    QUEUED = "queued"
+    FINISHED = "finished"
+
+
 class Purpose(StrEnum):
     WORK = "work"
     VERIFY = "verify"

@@ -111,6 +111,15 @@ class InProject(Input):
     """May be left out by a caller who has only one."""
 
 
+class ReadOverview(InProject):
+    node: Name | None = None
+    """List this node alone."""
+    workspace: Name | None = None
+    """List only the nodes that allow this workspace."""
+    cursor: Name | None = None
+    """The `next` of the page before."""
+
+
 class Creating(InProject):
     idempotency_key: Line | None = None
     """Sending the same key again returns the first result and creates nothing."""

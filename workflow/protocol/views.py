@@ -229,5 +229,7 @@ class Overview(Schema):
     role: str
     projects: list[str]
     nodes: list[NodeView]
+    next: str | None
+    """Set if there are more nodes."""
     profiles: list[ProfileSnapshot]
     counts: dict[Status, int]

@@ -1,51 +1,43 @@
 """Tasks by what they need from an operator. No read here grows with the number of tasks."""
 
-from dataclasses import dataclass
-from enum import StrEnum
-from functools import reduce
-from operator import or_
+from dataclasses import dataclass, field
 
-from django.db.models import Q
+from pydantic import AwareDatetime
 
 from workflow.actor import Actor
-from workflow.models import Task
+from workflow.models import Project, direct
+from workflow.models.task import GROUP
 from workflow.protocol import limits
-from workflow.protocol.phases import Phase, Status
+from workflow.protocol.phases import Group
 from workflow.protocol.requests import ListTasks
 from workflow.protocol.views import TaskRow
 from workflow.selectors.snapshot import one_snapshot
 from workflow.selectors.tasks import filtered_tasks, for_rows, rows_of
 
-
-class Group(StrEnum):
-    NEEDS_YOU = "needs_you"
-    RUNNING = "running"
-    QUEUED = "queued"
-    FINISHED = "finished"
-
-
-_PHASES = {
-    Group.NEEDS_YOU: [Phase.BLOCKED, Phase.CHANGES_REQUESTED],
-    Group.RUNNING: [
-        Phase.CLAIMED,
-        Phase.PREPARING,
-        Phase.RUNNING,
-        Phase.AWAITING_VERIFICATION,
-        Phase.VERIFYING,
-    ],
-    Group.QUEUED: [Phase.QUEUED, Phase.READY],
-    Group.FINISHED: [Phase.DONE, Phase.CANCELLED],
-}
-_PLAIN = {
-    Group.NEEDS_YOU: Status.BLOCKED,
-    Group.RUNNING: Status.IN_PROGRESS,
-    Group.QUEUED: Status.TODO,
-    Group.FINISHED: Status.DONE,
-}
+_LATEST = f"""
+SELECT wanted, id FROM unnest(%s::text[]) wanted, LATERAL (
+    SELECT latest.* FROM unnest(%s::bigint[]) project, LATERAL (
+        SELECT id, last_event_at FROM workflow_task
+        WHERE project_id = project AND {GROUP.extra["template"]} = wanted
+            AND (last_event_at, id) < (coalesce(%s::timestamptz, 'infinity'), %s)
+        ORDER BY last_event_at DESC, id DESC LIMIT %s
+    ) latest ORDER BY last_event_at DESC, id DESC LIMIT %s
+) shown ORDER BY last_event_at DESC, id DESC
+"""
+# Steps through the index from one name to the next, however many tasks each has.
+_WORKSPACES = f"""
+WITH RECURSIVE used (project, name) AS (
+    SELECT unnest(%s::bigint[]), '' UNION ALL
+    SELECT project, (SELECT min(workspace) FROM workflow_task WHERE project_id = project AND workspace > name)
+    FROM used WHERE name IS NOT NULL
+) SELECT name FROM used WHERE name <> '' LIMIT {limits.WORKSPACE_CHOICES}
+"""
 
 
 class ListGroup(ListTasks):
     group: Group | None = None
+    until: AwareDatetime | None = None
+    """With `cursor`: the last event of the last task on the page before."""
 
 
 @dataclass(frozen=True)
@@ -53,47 +45,45 @@ class Board:
     rows: dict[Group, list[TaskRow]]
     more: frozenset[Group] = frozenset()
     """The groups that hold more than is shown."""
-    next: int | None = None
+    next: dict[str, object] = field(default_factory=dict)
+    """Where the next page starts."""
 
 
 @one_snapshot()
-def newest_of_each_group(projects: list[int]) -> Board:
-    """Each phase is read from its own index range, so an old blocked task is found at once."""
-    ranges = [
-        Task.objects.filter(condition, project=project)
-        .order_by("-pk")
-        .values_list("pk", "phase", "status")[: limits.GROUP_ROWS + 1]
-        for project in projects
-        for group in Group
-        for condition in _conditions(group)
-    ]
-    ids: dict[Group, list[int]] = {group: [] for group in Group}
-    for pk, phase, status in ranges[0].union(*ranges[1:], all=True) if ranges else ():
-        ids[_group_of(phase, status)].append(pk)
-    shown = [pk for found in ids.values() for pk in sorted(found)[-limits.GROUP_ROWS :]]
-    more = frozenset(group for group in Group if len(ids[group]) > limits.GROUP_ROWS)
-    return Board(_grouped(list(for_rows().filter(pk__in=shown).order_by("-pk"))), more)
+def latest_of_groups(projects: list[Project], given: ListGroup) -> Board:
+    """The tasks with the latest events: a few of each group, or a page of the one that is given."""
+    groups, most = ([given.group], given.limit) if given.group else (list(Group), limits.GROUP_ROWS)
+    where = [group.value for group in groups], [p.pk for p in projects], given.until, given.cursor or 0
+    ids: dict[Group, list[int]] = {group: [] for group in groups}
+    for group, pk in direct.rows(_LATEST, *where, most + 1, most + 1):
+        ids[group].append(pk)
+    tasks = list(for_rows().filter(pk__in=[pk for found in ids.values() for pk in found[:most]]))
+    by_id = {row.id: row for row in rows_of(tasks)}
+    rows = {group: [by_id[pk] for pk in found[:most]] for group, found in ids.items()}
+    more = frozenset(group for group in groups if len(ids[group]) > most)
+    if given.group in more:
+        last = rows[given.group][-1]
+        return Board(rows, next={"until": last.last_event_at.isoformat(), "cursor": last.id})
+    if not given.group:
+        # Work under way has an event every moment, and its rows must not jump under the pointer.
+        for group in (Group.RUNNING, Group.QUEUED):
+            rows[group].sort(key=lambda row: -row.id)
+    return Board(rows, more)
 
 
 def matches_by_group(actor: Actor, given: ListGroup) -> Board:
-    matches = filtered_tasks(actor, given)
+    """Newest task first, which is the order of every filter's index."""
+    matches = filtered_tasks(actor, given).annotate(group=GROUP)
     if given.group:
-        matches = matches.filter(reduce(or_, _conditions(given.group)))
+        matches = matches.filter(group=given.group.value)
     tasks = list(matches.order_by("-pk")[: given.limit + 1])
     shown = tasks[: given.limit]
-    return Board(_grouped(shown), next=shown[-1].pk if len(tasks) > len(shown) else None)
+    rows: dict[Group, list[TaskRow]] = {group: [] for group in Group}
+    for task, row in zip(shown, rows_of(shown), strict=True):
+        rows[Group(task.group)].append(row)
+    return Board(rows, next={"cursor": shown[-1].pk} if len(tasks) > len(shown) else {})
 
 
-def _conditions(group: Group) -> list[Q]:
-    return [*(Q(phase=phase) for phase in _PHASES[group]), Q(phase=None, status=_PLAIN[group])]
-
-
-def _group_of(phase: str | None, status: str) -> Group:
-    return next(group for group in Group if (phase in _PHASES[group] if phase else status == _PLAIN[group]))
-
-
-def _grouped(tasks: list[Task]) -> dict[Group, list[TaskRow]]:
-    groups: dict[Group, list[TaskRow]] = {group: [] for group in Group}
-    for row in rows_of(tasks):
-        groups[_group_of(row.phase, row.status)].append(row)
-    return groups
+def workspace_names(projects: list[Project]) -> list[str]:
+    """Those that have tasks."""
+    return sorted({name for (name,) in direct.rows(_WORKSPACES, [project.pk for project in projects])})

@@ -1,20 +1,32 @@
-"""Nodes, profiles, and the overview that a dispatch needs."""
+"""Nodes, profiles, and the overview that a dispatch needs. No read takes more than a page of nodes."""
 
+import json
 from datetime import timedelta
 
-from django.db.models import Count, Prefetch, QuerySet, Sum
+from django.db.models import Count, Prefetch, QuerySet, Sum, prefetch_related_objects
 from django.utils import timezone
 
 from workflow.actor import Actor
-from workflow.models import AccountPause, Attempt, Node, Profile, Project
+from workflow.models import AccountPause, Attempt, Node, Profile, Project, direct
 from workflow.models.attempt import LEASED
 from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.node import WorkspaceReport
 from workflow.protocol.phases import Status
+from workflow.protocol.requests import ReadOverview
 from workflow.protocol.views import NodeView, Overview, PausedAccount, RuntimeView, WorkspaceView
 
 _ONLINE_WITHIN = timedelta(seconds=3 * limits.HEARTBEAT_SECONDS)
+_SERVING = f"""
+JOIN workflow_node_projects serves ON serves.node_id = it.id
+WHERE serves.project_id = %s AND revoked_at IS NULL {{}} ORDER BY name LIMIT {limits.NODES_AT_ONCE + 1}
+"""
+_CONDITIONS = {
+    "name": "name = %s",
+    "search": "strpos(lower(name), lower(%s)) > 0",
+    "after": "name > %s",
+    "report": "report @> %s::jsonb",
+}
 
 
 def is_online(node: Node) -> bool:
@@ -25,30 +37,45 @@ def workspaces_of(node: Node, project: Project) -> list[WorkspaceReport]:
     return [w for w in node.reported.workspaces if w.project == project.name] if node.reported else []
 
 
-def workspace_names(projects: list[Project]) -> list[str]:
-    nodes = Node.objects.filter(projects__in=projects, revoked_at=None).distinct()
-    return sorted({w.name for node in nodes for project in projects for w in workspaces_of(node, project)})
-
-
 def latest_profiles(project: Project) -> QuerySet[Profile]:
     return project.profiles.order_by("name", "-version").distinct("name")
 
 
-def node_views(project: Project) -> list[NodeView]:
-    pauses = Prefetch("pauses", AccountPause.objects.filter(until__gt=Clock()))
-    nodes = project.nodes.filter(revoked_at=None).prefetch_related(pauses).order_by("name")
-    busy = dict(Attempt.objects.filter(LEASED).values_list("node").annotate(Count("pk")))
-    return [_node_view(node, project, busy.get(node.pk, 0)) for node in nodes]
+def nodes_of(project: Project, **wanted: str | None) -> list[Node]:
+    """By name: a page, and one more if there are more. Each of `_CONDITIONS` may be given."""
+    given = {name: value for name, value in wanted.items() if value is not None}
+    conditions = " ".join(f"AND {_CONDITIONS[name]}" for name in given)
+    return direct.select(Node, _SERVING.format(conditions), project.pk, *given.values())
 
 
-def overview(actor: Actor, name: str | None) -> Overview:
-    project = actor.project(name)
+def allowing(project: Project, workspace: str | None = None) -> str:
+    """What a node's `report` holds if it allows that workspace, or any."""
+    return json.dumps(
+        {"workspaces": [{"project": project.name} | ({"name": workspace} if workspace else {})]}
+    )
+
+
+def node_page(project: Project, **wanted: str | None) -> tuple[list[NodeView], str | None]:
+    """With the name after which the next page starts, if there is one."""
+    found = nodes_of(project, **wanted)
+    nodes = found[: limits.NODES_AT_ONCE]
+    prefetch_related_objects(nodes, Prefetch("pauses", AccountPause.objects.filter(until__gt=Clock())))
+    busy = dict(Attempt.objects.filter(LEASED, node__in=nodes).values_list("node").annotate(Count("pk")))
+    views = [_node_view(node, project, busy.get(node.pk, 0)) for node in nodes]
+    return views, nodes[-1].name if len(found) > len(nodes) else None
+
+
+def overview(actor: Actor, given: ReadOverview) -> Overview:
+    project = actor.project(given.project)
     counts = dict(project.tallies.values_list("status").annotate(Sum("tasks")))
+    report = given.workspace and allowing(project, given.workspace)
+    nodes, after = node_page(project, name=given.node, report=report, after=given.cursor)
     return Overview(
         project=project.name,
         role=actor.roles[project.pk][1],
         projects=[each.name for each in actor.projects],
-        nodes=node_views(project),
+        nodes=nodes,
+        next=after,
         profiles=[profile.snapshot for profile in latest_profiles(project)],
         counts={status: counts.get(status, 0) for status in Status},
     )

@@ -10,7 +10,7 @@ from workflow.protocol import limits
 from workflow.protocol.errors import Conflict
 from workflow.protocol.jobs import Merge
 from workflow.protocol.phases import Phase
-from workflow.protocol.requests import MergeTask
+from workflow.protocol.requests import MergeTask, Versioned
 from workflow.protocol.text import clip
 from workflow.protocol.views import MergeView
 from workflow.services.announce import owe_job
@@ -45,6 +45,16 @@ def merge_task(actor: Actor, given: MergeTask) -> int:
     owe_job(task, spec)
     note_merge(task, MergeView(state="pending", into=given.into), actor.name)
     return task.pk
+
+
+@transaction.atomic
+def dismiss_merge(actor: Actor, given: Versioned) -> None:
+    """A failed merge asks for an operator until it is tried again, or given up here."""
+    task = lock_for_operator(actor, given)
+    if not task.merge or task.merge["state"] != "failed":
+        raise Conflict(f"Task {task.pk} has no failed merge.", code="wrong_phase")
+    task.merge = None
+    record(task, "merge_dismissed", actor.name)
 
 
 def note_merge(task: Task, merge: MergeView, actor: str) -> None:

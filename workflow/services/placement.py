@@ -3,24 +3,21 @@
 from collections.abc import Iterable
 
 from workflow.actor import Actor
-from workflow.models import Node, Profile, Project, direct
+from workflow.models import Node, Profile, Project
+from workflow.protocol import limits
 from workflow.protocol.errors import BadInput
 from workflow.protocol.node import WorkspaceReport
 from workflow.protocol.requests import Dispatch, ProfileFields, TaskTerms
-from workflow.selectors.nodes import latest_profiles, workspaces_of
+from workflow.selectors.nodes import allowing, latest_profiles, nodes_of, workspaces_of
 from workflow.services.profiles import latest_version, next_version
-
-_SERVING = """
-JOIN workflow_node_projects serves ON serves.node_id = it.id
-WHERE serves.project_id = %s AND revoked_at IS NULL AND name = coalesce(%s, name)
-"""
 
 
 def choose_workspace(project: Project, given: Dispatch) -> tuple[Node, WorkspaceReport]:
-    nodes = direct.select(Node, _SERVING, project.pk, given.node)
-    if given.node and not nodes:
-        known = project.nodes.filter(revoked_at=None).values_list("name", flat=True)
-        raise _choose("node", f"There is no node '{given.node}'.", known)
+    if not given.node:
+        nodes = nodes_of(project, report=allowing(project, given.workspace))
+        nodes = nodes or nodes_of(project, report=allowing(project))
+    elif not (nodes := nodes_of(project, name=given.node)):
+        raise _choose("node", f"There is no node '{given.node}'.", [node.name for node in nodes_of(project)])
     places = [(node, workspace) for node in nodes for workspace in workspaces_of(node, project)]
     matches = [(node, workspace) for node, workspace in places if given.workspace in (None, workspace.name)]
     if len(matches) == 1:
@@ -104,6 +101,6 @@ def _refuse_profile(
 
 
 def _choose(field: str, problem: str, choices: Iterable[str], code: str | None = None) -> BadInput:
-    return BadInput(
-        f"{problem} Choose from: {', '.join(sorted(set(choices))) or 'none'}.", code=code, field=field
-    )
+    names = sorted(set(choices))
+    listed = ", ".join(names[: limits.NODES_AT_ONCE]) + " and others" * (len(names) > limits.NODES_AT_ONCE)
+    return BadInput(f"{problem} Choose from: {listed or 'none'}.", code=code, field=field)

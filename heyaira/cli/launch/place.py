@@ -1,7 +1,9 @@
 """Where work goes: to this machine's own Bridge, whose policy we may extend, or to another node."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -45,13 +47,17 @@ class Place:
             control.up(self.home, announce=tell)
         return Client.configured()
 
-    def workspace_among(self, overview: Json) -> str:
+    def allowed_workspace(self, client: Client, project: str | None) -> str:
         """Never just the only one there is: that could be another repository."""
         wanted = self.workspace or (self.repository.root.name if self.repository else "")
-        nodes = [node for node in overview["nodes"] if self.node in (None, node["name"])]
-        names = sorted({workspace["name"] for node in nodes for workspace in node["workspaces"]})
-        if wanted in names or (self.node and not nodes):  # The server has the words for an unknown node.
+        nodes_with = partial(client.get, "overview", patient=True, project=project, node=self.node)
+        with suppress(BadInput):  # A folder's name need not be a valid one.
+            if nodes_with(workspace=wanted)["nodes"]:
+                return wanted
+        nodes = nodes_with()["nodes"]
+        if self.node and not nodes:  # The server has the words for an unknown node.
             return wanted
+        names = sorted({workspace["name"] for node in nodes for workspace in node["workspaces"]})
         hint = (
             f"Choose --workspace: {', '.join(names)}." if names else "On a node, run `heyaira bridge allow`."
         )

@@ -39,11 +39,10 @@ def submit(request: Json, options: LaunchOptions, place: Place) -> Submitted:
     client = place.connect()
     for parent in draft.parents:
         client.get(f"tasks/{parent}", patient=True)
-    overview = client.get("overview", patient=True, project=project)
     placing = (
-        admission.granted(overview)
+        admission.granted(client.get("overview", patient=True, project=project))
         if admission
-        else nullcontext({"workspace": place.workspace_among(overview)})
+        else nullcontext({"workspace": place.allowed_workspace(client, project)})
     )
     with placing as placed:
         for agent in crew.agents:

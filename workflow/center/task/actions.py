@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 
 from workflow.actor import Actor
 from workflow.center.doors import action, done, filled
-from workflow.protocol.requests import CancelTask, MergeTask, RetryTask, UpdateTask
+from workflow.protocol.requests import CancelTask, MergeTask, RetryTask, UpdateTask, Versioned
 from workflow.protocol.schema import parse
 from workflow.services.cancel import cancel_task
-from workflow.services.merge import merge_task
+from workflow.services.merge import dismiss_merge, merge_task
 from workflow.services.retry import retry_task
 from workflow.services.update import update_task
 
@@ -30,6 +30,12 @@ def cancel(request: HttpRequest, actor: Actor, task_id: int) -> HttpResponse:
 @action
 def merge(request: HttpRequest, actor: Actor, task_id: int) -> HttpResponse:
     merge_task(actor, parse(MergeTask, _fields(request, task_id, "into", "squash", "pr")))
+    return done()
+
+
+@action
+def dismiss(request: HttpRequest, actor: Actor, task_id: int) -> HttpResponse:
+    dismiss_merge(actor, parse(Versioned, _fields(request, task_id)))
     return done()
 
 

@@ -9,12 +9,14 @@ from django.shortcuts import render
 from workflow.actor import Actor
 from workflow.center.doors import chosen_project, done, filled, form
 from workflow.center.task.draft import Draft, Row, beside_its_field
+from workflow.center.task.options import FOLDS
 from workflow.models import Project, Task
+from workflow.protocol import limits
 from workflow.protocol.access import Role
 from workflow.protocol.errors import HeyAiraError
 from workflow.protocol.requests import CreateTask, ReviseTask
 from workflow.protocol.schema import parse
-from workflow.selectors.nodes import latest_profiles, node_views
+from workflow.selectors.nodes import allowing, latest_profiles, nodes_of, workspaces_of
 from workflow.selectors.tasks import visible_task
 from workflow.services.create import create_task
 from workflow.services.revise import revise_task
@@ -52,22 +54,33 @@ def revise(request: HttpRequest, actor: Actor, task_id: int) -> HttpResponse:
 
 
 def _request(request: HttpRequest, draft: Draft, standing: Draft, task: Task | None) -> dict[str, Any]:
-    terms = draft.terms(task.asked.criteria if task else [])
+    terms = draft.terms(standing, task.asked.criteria if task else [])
     return terms if "later" in request.POST else terms | {"dispatch": draft.dispatch(standing)}
 
 
 def _show(
     request: HttpRequest, project: Project, draft: Draft, error: HeyAiraError | None = None, **context: object
 ) -> HttpResponse:
-    places = [(node, workspace) for node in node_views(project) for workspace in node.workspaces]
+    nodes = nodes_of(project, report=allowing(project))
+    # Past a page of nodes the choices are suggestions, and any other may be typed.
+    open_ended = len(nodes) > limits.NODES_AT_ONCE
+    places = [(node, workspace) for node in nodes for workspace in workspaces_of(node, project)]
     runtimes = {runtime for _, workspace in places for runtime in workspace.runtimes}
     agents = {name: f"{name} (runtime)" for name in runtimes} | {
         profile.name: f"{profile.name} (snapshot v{profile.version})"
         for profile in latest_profiles(project)
-        if profile.snapshot.runtime in runtimes or profile.name in draft.fields.values()
+        if open_ended or profile.snapshot.runtime in runtimes or profile.name in draft.fields.values()
     }
     errors = dict([beside_its_field(error)]) if error else {}
+    folds = {
+        title: [(option, draft.fields.get(option.name, ""), errors.get(option.name)) for option in options]
+        for title, options in FOLDS.items()
+    }
     context |= {
+        "folds": [
+            (title, shown, any(text or why for _, text, why in shown)) for title, shown in folds.items()
+        ],
+        "open_ended": open_ended,
         "project": project,
         "fields": draft.fields,
         "rows": [(row, errors.get(index)) for index, row in enumerate(draft.rows or [Row()])],

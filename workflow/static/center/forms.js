@@ -52,6 +52,7 @@ function restoreDraft(form) {
   for (const field of draftFields(form)) {
     const value = draft.values[field.name]?.shift();
     if (value !== undefined) field[field.type === "checkbox" ? "checked" : "value"] = value;
+    if (value) field.closest("details")?.toggleAttribute("open", true);
   }
 }
 
