@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,12 +10,13 @@ from bridge.home import BridgeHome, write_privately
 from bridge.link import Link, load_membership
 from bridge.policy.allow import Allowance, allow, runtime_for, workspace_name
 from bridge.policy.earlier import replacement_record
-from bridge.policy.file import load_policy, policy_lock
+from bridge.policy.file import load_policy
 from bridge.policy.handover import Handover, leave_handover
+from bridge.policy.lock import dispatching, policy_lock
 from bridge.policy.schema import Policy, Workspace
 from bridge.report import last_report, node_report, node_sandbox, send_report
 from bridge.sandbox.environment import allowed_environment
-from workflow.protocol.errors import HeyAiraError, Unavailable
+from workflow.protocol.errors import HeyAiraError
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,9 @@ class Admitted:
     workspace: Workspace
     changes: list[str]
     handover: str
+    """The name under which `handed` was left."""
+    handed: Handover
+    variables: list[str]
 
 
 @contextmanager
@@ -35,29 +39,25 @@ def admitted(
 
     If the dispatch is refused, the policy is put back as it was.
     """
-    with policy_lock(home), ExitStack() as undo:
+    with dispatching(home) as undo:
         name = workspace_name(load_policy(home), allowance)
         undo.callback(_publish_if_possible, home)
         for path in (home.policy_file, replacement_record(home, name)):
             undo.callback(_put_back, path, path.read_bytes() if path.exists() else None)
         allowed = allow(home, allowance)
         node = publish_policy(home)
+        variables = variables_named(load_policy(home), [allowed.workspace])
         handover = Handover(
             workspace=name,
             settings_digest=allowed.workspace.settings_digest,
-            environment=allowed_variables(load_policy(home), [allowed.workspace]),
+            environment=allowed_environment(os.environ, variables),
             runtimes=[*allowance.runtimes, *map(runtime_for, allowance.commands)],
             no_sandbox=no_sandbox,
             tasks=tasks,
         )
         left = leave_handover(home, handover)
         undo.callback((home.handovers / left).unlink, missing_ok=True)
-        try:
-            yield Admitted(node, name, allowed.workspace, allowed.changes, left)
-        except (Unavailable, KeyboardInterrupt):  # With no answer, the dispatch may have gone through.
-            undo.pop_all()
-            raise
-        undo.pop_all()
+        yield Admitted(node, name, allowed.workspace, allowed.changes, left, handover, variables)
 
 
 def _put_back(path: Path, content: bytes | None) -> None:
@@ -85,8 +85,8 @@ def publish_policy(home: BridgeHome) -> str:
     return membership.name
 
 
-def allowed_variables(policy: Policy, workspaces: Iterable[Workspace]) -> dict[str, str]:
-    """Those of this process's variables that a task in one of `workspaces` could be given."""
+def variables_named(policy: Policy, workspaces: Iterable[Workspace]) -> list[str]:
+    """Beyond the usual ones, all that a task in one of `workspaces` could be given."""
     names = {
         name
         for server in policy.mcp_servers.values()
@@ -97,4 +97,4 @@ def allowed_variables(policy: Policy, workspaces: Iterable[Workspace]) -> dict[s
             policy.account(runtime, name) for runtime in workspace.runtimes for name in workspace.accounts
         )
         names.update(workspace.env, *(account.env for account in accounts if account))
-    return allowed_environment(os.environ, names)
+    return sorted(names)

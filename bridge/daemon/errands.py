@@ -14,9 +14,10 @@ from bridge.daemon.threads import spawn
 from bridge.home import BridgeHome, write_privately
 from bridge.jobs import perform
 from bridge.link import Link, Refused
-from bridge.policy.handover import retire_handovers
+from bridge.policy.handover import retire_handovers, take_handover
 from bridge.repository.trash import Trash
 from bridge.supervision.stop import Stop
+from workflow.protocol.errors import Forbidden
 from workflow.protocol.events import Failure
 from workflow.protocol.jobs import Announce, Job, JobFailed, JobResult, OwedJobs
 from workflow.protocol.node import Acknowledged
@@ -93,9 +94,11 @@ class Errands:
             )
             outcome = JobResult(result=JobFailed(failure=failure))
         result = outcome.model_dump_json()
-        with suppress(OSError):
+        with suppress(OSError, Forbidden):
             write_privately(self._home.outbox / f"{job.id}{_RESULT}", result)
             if isinstance(job.spec, Announce) and job.spec.phase in FINAL:
+                if job.spec.handover:  # A task that is cancelled in the queue has not taken it yet.
+                    take_handover(self._home, job.spec.handover, job.spec.workspace, job.task)
                 retire_handovers(self._home, job.task)
         self._trash.take(self._home.attempt(job.id))
         spawn("job", partial(self._deliver, job.id, result))

@@ -10,7 +10,8 @@ import filelock
 
 from bridge.home import BridgeHome
 from bridge.link import Link, Refused
-from bridge.policy.file import load_policy, policy_lock
+from bridge.policy.file import load_policy
+from bridge.policy.lock import policy_lock
 from bridge.policy.schema import Policy
 from bridge.report import node_report, node_sandbox, send_report
 from workflow.protocol.errors import HeyAiraError, Unavailable

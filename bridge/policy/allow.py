@@ -9,8 +9,9 @@ from typing import Any
 
 from bridge.home import BridgeHome
 from bridge.policy.earlier import note_replacement
-from bridge.policy.file import edit_policy, load_policy, policy_lock
+from bridge.policy.file import edit_policy, load_policy
 from bridge.policy.handover import runtimes_in_use
+from bridge.policy.lock import policy_lock
 from bridge.policy.schema import Policy, Workspace
 from workflow.protocol import limits
 from workflow.protocol.contract import DEFAULT

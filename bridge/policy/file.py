@@ -6,20 +6,13 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from filelock import FileLock
-
 from bridge.home import BridgeHome, write_privately
+from bridge.policy.lock import policy_lock
 from bridge.policy.schema import Policy
 from workflow.protocol.schema import parse
 from workflow.protocol.toml import parse_from, read_text, table_in
 
 Tables = Mapping[tuple[str, str], Mapping[str, object]]
-
-
-def policy_lock(home: BridgeHome) -> FileLock:
-    """Held from an edit until the server knows of it, so that no older report overtakes a newer one."""
-    home.create()
-    return FileLock(home.state / "policy.lock", is_singleton=True)
 
 
 def load_policy(home: BridgeHome) -> Policy:

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from bridge.errors import Blocked
 from bridge.home import BridgeHome
 from bridge.policy.earlier import honoured_settings
-from bridge.policy.file import load_policy, policy_lock
+from bridge.policy.file import load_policy
 from bridge.policy.handover import Handover, take_handover
+from bridge.policy.lock import policy_lock
 from bridge.policy.schema import Policy, Settings, Workspace
 from workflow.protocol.contract import Contract, ProfileSnapshot
-from workflow.protocol.errors import BadInput
+from workflow.protocol.errors import BadInput, Forbidden
 from workflow.protocol.jobs import Pin
 from workflow.protocol.node import policy_digest
 from workflow.protocol.reasons import Reason
@@ -31,7 +32,7 @@ class Grant:
 def grant_contract(home: BridgeHome, contract: Contract, handover: str | None) -> Grant:
     """For an attempt or a merge. Blocks with `policy_denied` or `policy_changed`."""
     policy = _allowed(home, contract)
-    handed = take_handover(home, handover, contract.workspace, contract.task) if handover else None
+    handed = _handed(home, handover, contract.workspace, contract.task)
     for settings in _honoured(home, policy, contract):
         if _digest(policy, settings, contract) == contract.policy:
             return _grant(policy, contract, settings, handed)
@@ -46,7 +47,7 @@ def grant_pin(home: BridgeHome, pin: Pin, task: int) -> Grant:
     """For a dispatch whose contract is about to freeze. Its `digest` is the contract's policy."""
     policy = _allowed(home, pin)
     present = policy.workspaces[pin.workspace].settings
-    handed = take_handover(home, pin.handover, pin.workspace, task) if pin.handover else None
+    handed = _handed(home, pin.handover, pin.workspace, task)
     wanted = handed.settings_digest if handed else present.settings_digest
     asked = (settings for settings in _honoured(home, policy, pin) if settings.settings_digest == wanted)
     return _grant(policy, pin, next(asked, present), handed)
@@ -61,6 +62,13 @@ def allowed_workspace(home: BridgeHome, project: str, name: str) -> tuple[Policy
     if workspace is None or workspace.project != project:
         raise _denied(f"workspace '{name}' for project '{project}'")
     return policy, workspace
+
+
+def _handed(home: BridgeHome, name: str | None, workspace: str, task: int) -> Handover | None:
+    try:
+        return take_handover(home, name, workspace, task) if name else None
+    except Forbidden as refusal:
+        raise Blocked(Reason.POLICY_DENIED, refusal.message) from None
 
 
 def _allowed(home: BridgeHome, terms: Contract | Pin) -> Policy:

@@ -10,24 +10,23 @@ import secrets
 import threading
 import time
 from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from bridge.errors import Blocked
 from bridge.home import BridgeHome, write_privately
 from workflow.protocol import limits
-from workflow.protocol.reasons import Reason
-from workflow.protocol.schema import Schema
-from workflow.protocol.text import Digest, Name
+from workflow.protocol.errors import Forbidden
 
 _binding = threading.Lock()
 
 
-class Handover(Schema):
-    workspace: Name
-    settings_digest: Digest
+@dataclass(frozen=True)
+class Handover:
+    workspace: str
+    settings_digest: str
     environment: dict[str, str]
     """The calling shell's PATH and allowed variables."""
-    runtimes: list[Name] = []
+    runtimes: list[str] = field(default_factory=list)
     """Those that its tasks run. They stay in the policy while it lasts."""
     no_sandbox: bool = False
     tasks: int = 1
@@ -37,7 +36,7 @@ class Handover(Schema):
 def leave_handover(home: BridgeHome, handover: Handover) -> str:
     name = secrets.token_hex(16)
     # A variable may hold bytes that are no UTF-8; only this encoder carries their surrogates through.
-    write_privately(home.handovers / name, json.dumps(handover.model_dump()))
+    write_privately(home.handovers / name, json.dumps(asdict(handover)))
     return name
 
 
@@ -49,9 +48,7 @@ def take_handover(home: BridgeHome, name: str, workspace: str, task: int) -> Han
     with _binding:
         found = next((path for path in (bound, spare, left) if path.exists()), None)
         if found is None and any(home.handovers.glob(f"{name}.*")):
-            raise Blocked(
-                Reason.POLICY_DENIED, "The handover that this task names was left for another task."
-            )
+            raise Forbidden("The handover that this task names was left for another task.")
         if found is None:
             return None
         handover = _read(found)
@@ -70,7 +67,7 @@ def runtimes_in_use(home: BridgeHome) -> set[str]:
 
 
 def _read(path: Path) -> Handover:
-    return Handover.model_validate(json.loads(path.read_bytes()))
+    return Handover(**json.loads(path.read_bytes()))
 
 
 def retire_handovers(home: BridgeHome, task: int) -> None:

@@ -98,7 +98,7 @@ class Confinement:
         self._inherited["PATH"] += toolchains.uv_pythons(self._user_home, self._inherited)
         uses_pnpm = any((folder / "pnpm-lock.yaml").exists() for folder in self._project_folders)
         self.variables = {
-            **surroundings(self.sandbox.kind, self.scratch),
+            **surroundings(self.scratch, seatbelt=self.sandbox.kind is SandboxKind.SEATBELT),
             **self._inherited,
             **self._cache.variables(uses_pnpm),
             **self._tree.python_variables(self._inherited.get("PYTHONPATH", "")),

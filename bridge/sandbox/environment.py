@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
-from workflow.protocol.events import SandboxKind
-
 _BASICS = r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ"
 _PROXIES = r"(?i:(HTTPS?|ALL|NO|FTP)_PROXY)"
 _CERTIFICATES = (
@@ -35,10 +33,10 @@ def allowed_environment(source: Mapping[str, str], names: Iterable[str] = ()) ->
     return {name: value for name, value in source.items() if name in named or _DEFAULT.fullmatch(name)}
 
 
-def surroundings(kind: SandboxKind, scratch: Path) -> dict[str, str]:
+def surroundings(scratch: Path, *, seatbelt: bool) -> dict[str, str]:
     """Variables that steer programs away from the user's own settings and temporary folder."""
     variables = {"GIT_CONFIG_GLOBAL": str(scratch / "gitconfig"), "GIT_TERMINAL_PROMPT": "0"}
-    if kind is SandboxKind.SEATBELT:  # It can deny a folder, but cannot put an empty one in its place.
+    if seatbelt:  # It can deny a folder, but cannot put an empty one in its place.
         names = ("TMPDIR", "TMPPREFIX", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
         variables |= dict.fromkeys(names, f"{scratch}/")
     return variables

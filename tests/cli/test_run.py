@@ -3,6 +3,8 @@
 import json
 import tomllib
 
+from bridge.home import BridgeHome
+from bridge.policy.file import edit_policy
 from tests.cli.arguments import crew, run
 from tests.harness.agents import CHECK, FIXES, WRONG, by_attempt, judges, then, writes
 from tests.harness.repositories import SAMPLE
@@ -96,6 +98,19 @@ def test_setup_copy_and_env_are_saved_and_reach_the_checkout(stack, repository):
     saved = policy_of(stack, json.loads(ran.stdout))
     assert (saved["setup"], saved["copy"], saved["env"]) == ("true", [".env"], ["SHOP_MODE"])
     assert "Left out" not in ran.stderr
+
+
+def test_a_repeated_run_loads_no_schema_and_still_heeds_its_shell_and_a_hand_edit(stack, repository):
+    def again(mode):
+        check = f'test "$SHOP_MODE" = {mode}'
+        env = {"SHOP_MODE": mode, "PYTHONPROFILEIMPORTTIME": "1"}
+        ran = stack.cli(*run(FIXES, "--env", "SHOP_MODE", check=check), cwd=repository.path, env=env)
+        return " pydantic\n" in ran.stderr
+
+    assert [again("first"), again("second")] == [True, False]
+    assert not any("first" in path.read_text() for path in stack.home.path.glob("last-runs/*"))
+    edit_policy(BridgeHome(stack.home.path), {("workspaces", repository.path.name): {"env": []}})
+    assert again("third")
 
 
 def test_no_sandbox_holds_for_that_task_alone(stack, repository):

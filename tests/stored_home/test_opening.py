@@ -62,7 +62,7 @@ def test_files_are_read_whole(stored, stack):
     assert Settings.last(stack.home).url == read_record(stack.home.client)["url"]
     assert read_record(stamp_file(stack.home))["version"].startswith(stored.name)
     [last_run] = home.root.glob("last-runs/*")
-    assert LastRun.model_validate_json(last_run.read_bytes()).agent.runtime == "slow"
+    assert LastRun(**json.loads(last_run.read_bytes())).agent["runtime"] == "slow"
 
     [result], [events] = home.outbox.glob("*.result"), home.outbox.glob("*.jsonl")
     assert JobResult.model_validate_json(result.read_bytes()).result.kind == "announced"

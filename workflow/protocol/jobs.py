@@ -76,6 +76,7 @@ class Announce(Schema):
     candidate: Sha | None
     branch: str | None
     attempts: list[UUID]
+    handover: Name | None = None
     receipt: dict[str, JsonValue] | None
     payload: dict[str, JsonValue]
     """What a webhook gets: `{"id", "type", "timestamp", "data": TASK}`."""

@@ -36,6 +36,7 @@ def announce(task: Task) -> None:
             candidate=row.candidate.sha if row.candidate else None,
             branch=task.branch,
             attempts=[attempt for attempt, _ in attempts_so_far(task)],
+            handover=task.handover,
             receipt=receipt.envelope if receipt else None,
             payload=payload,
         )

@@ -86,7 +86,7 @@ def _pinned_already(task: Task) -> Pinned | None:
     assert task.node and task.node.reported and task.workspace
     if not task.base or not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", task.base):
         return None
-    if task.handover or _held_out(task) or task.pinned_base:
+    if _held_out(task) or task.pinned_base:
         return None
     report = task.node.reported
     workspace = report.workspace(task.workspace)

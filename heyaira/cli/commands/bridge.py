@@ -107,14 +107,16 @@ def service(only_print: bool, remove: bool) -> None:
     The service gets this shell's PATH and the variables that the policy allows.
     """
     from bridge.link import load_membership
-    from bridge.local import allowed_variables
+    from bridge.local import variables_named
     from bridge.policy.file import load_policy
+    from bridge.sandbox.environment import allowed_environment
     from bridge.service import launchd_service, systemd_service
 
     home = _home()
     policy = load_policy(home)
     command = [sys.executable, "-EP", "-m", "heyaira", "bridge", "run"]
-    variables = {**allowed_variables(policy, policy.workspaces.values()), "HEYAIRA_HOME": str(home.root)}
+    variables = allowed_environment(os.environ, variables_named(policy, policy.workspaces.values()))
+    variables["HEYAIRA_HOME"] = str(home.root)
     if sys.platform == "darwin":
         unit = launchd_service(home, command, variables, Path.home(), os.getuid())
     else:

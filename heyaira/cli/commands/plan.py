@@ -41,13 +41,13 @@ def plan(file: Path, wait: bool, timeout: float | None, as_json: bool, **who_and
         if any(own.get(name, value) != value for name, value in shared.items()):
             # This repository's commit and this shell's variables mean nothing in another workspace.
             task["dispatch"] = {"base": None, "handover": None, "node": None} | own
-    client, created, _ = submit(request, options, place)
+    way, created = submit(request, options, place)
     if as_json:
         print_json(created)
     else:
         _print_plan(created, request["tasks"])
     if wait or timeout is not None:
-        sys.exit(_follow_all(client, created["tasks"], timeout))
+        sys.exit(_follow_all(way.client, created["tasks"], timeout))
     tell("\n", styled("Next: ", bold=True), f"heyaira list --plan {created['id']}")
 
 

@@ -3,7 +3,6 @@ from typing import Any
 
 import click
 
-from bridge import conventions
 from heyaira.cli.follow import follow_and_exit
 from heyaira.cli.launch.last_run import recall
 from heyaira.cli.launch.options import LaunchOptions, launch_options
@@ -12,7 +11,6 @@ from heyaira.cli.launch.submit import submit
 from heyaira.cli.options import FILE, timeout_option
 from heyaira.cli.output import Json, json_option, one_line, styled, tell
 from heyaira.cli.report import print_task
-from heyaira.cli.task_files import read_task
 from workflow.protocol.errors import BadInput
 
 
@@ -67,7 +65,7 @@ def run(
     options = LaunchOptions(**who_and_where)
     if not file and goal is None:
         raise click.UsageError("Give a goal, or --file.")
-    task: Json = read_task(file, goal) if file else {"goal": goal}
+    task = _from_file(file, goal) if file else {"goal": goal}
     place = Place.of(options, task.get("dispatch") or {})
     task |= _paths(place, task, protect, results) | ({"title": title} if title else {})
     if attempts is not None:
@@ -76,16 +74,30 @@ def run(
     if not task["criteria"]:
         task["criteria"], remark = _usual_criteria(place, task.get("workdir", "."))
 
-    client, task, crew = submit(task, options, place)
+    way, task = submit(task, options, place)
     if remark:
         tell(one_line(remark))
     if detach:
         print_task(task, as_json=as_json)
         return
     tell("\n", styled(f"Task {task['id']}: {one_line(task['title'])}", bold=True))
-    tell(styled(crew.in_words(task["profiles"]), dim=True))
-    tell(styled(f"{client.url}/tasks/{task['id']}", dim=True), "\n")
-    follow_and_exit(client, task, timeout, as_json)
+    tell(styled(_crew_in_words(task["profiles"], way.arrangement.names), dim=True))
+    tell(styled(f"{way.client.url}/tasks/{task['id']}", dim=True), "\n")
+    follow_and_exit(way.client, task, timeout, as_json)
+
+
+def _from_file(file: Path, goal: str | None) -> Json:
+    from heyaira.cli.task_files import read_task
+
+    return read_task(file, goal)
+
+
+def _crew_in_words(profiles: Json, names: dict[str, str]) -> str:
+    worker, verifier = (
+        profile and names.get(profile["name"], profile["name"])
+        for profile in (profiles["worker"], profiles["verifier"])
+    )
+    return f"Agent {worker}, " + (f"verifier {verifier}" if verifier else "judged by commands alone")
 
 
 def _paths(place: Place, task: Json, protect: tuple[str, ...], results: tuple[str, ...]) -> Json:
@@ -113,6 +125,8 @@ def _given_criteria(task: Json, checks: tuple[str, ...], reviews: tuple[str, ...
 
 
 def _usual_criteria(place: Place, workdir: str) -> tuple[list[Json], str]:
+    from bridge import conventions
+
     if here := place.repository:
         here.commit("HEAD")
         commands, origin = recall(place.home, here.root).checks.get(workdir), "the checks last used here"

@@ -29,7 +29,7 @@ class Admission:
         assert repository is not None
         self._draft, self._policy, self._crew, self._no_sandbox = draft, policy, crew, options.no_sandbox
         self._home = BridgeHome(place.home.path)
-        self.allowance = Allowance(
+        self._allowance = Allowance(
             repository.root,
             commands=[agent.command for agent in crew.agents if agent.command],
             workspace=place.workspace,
@@ -37,26 +37,25 @@ class Admission:
             copy=[repository.from_root(path) for path in options.copy],
             env=options.env,
         )
-        draft.check_folders(repository)
-        _check(self.allowance)
+        _check(self._allowance)
         if not place.home.node.exists():  # No server has run here yet: it has no profile and no task.
             self._runtimes({})
             if draft.parents:
                 raise NotFound(f"There is no task {draft.parents[0]}.", field="after")
 
     @contextmanager
-    def granted(self, overview: Json) -> Iterator[Json]:
-        """Dispatch inside the block, with the fields that it gives. A refusal there undoes all."""
+    def granted(self, overview: Json) -> Iterator[local.Admitted]:
+        """Dispatch inside the block. A refusal there undoes all."""
         if overview["role"] == "viewer":
             raise Forbidden("This token is a viewer's, and cannot start work.")
         runtimes = self._runtimes({profile["name"]: profile["runtime"] for profile in overview["profiles"]})
-        allowance = replace(self.allowance, runtimes=runtimes, project=overview["project"])
+        allowance = replace(self._allowance, runtimes=runtimes, project=overview["project"])
         tasks = self._draft.tasks
         if allowance.setup is None and workspace_name(self._policy, allowance) not in self._policy.workspaces:
             usual = conventions.usual_setup(allowance.repository, tasks[0]["workdir"])
             allowance = replace(allowance, first_setup=usual)
         with local.admitted(self._home, allowance, no_sandbox=self._no_sandbox, tasks=len(tasks)) as admitted:
-            yield {"node": admitted.node, "workspace": admitted.name, "handover": admitted.handover}
+            yield admitted
         if admitted.changes:
             tell(f"Allowed workspace {admitted.name} in {self._home.policy_file}:")
             for change in admitted.changes:

@@ -8,7 +8,7 @@ from typing import Self
 
 from bridge.policy.allow import runtime_for
 from bridge.policy.schema import BUILT_IN_RUNTIMES, Policy, Runtime
-from heyaira.cli.client import Client
+from heyaira.cli.output import Json
 from workflow.protocol.contract import DEFAULT
 from workflow.protocol.errors import BadInput
 from workflow.protocol.requests import SaveProfile
@@ -47,10 +47,10 @@ class Agent:
         tidy = re.sub(r"[^\w.@+-]", "-", name)[:80]
         return name if tidy == name else f"{tidy}-{digest_of(name)[-8:]}"
 
-    def save_profile(self, client: Client, project: str | None) -> None:
-        if self.model != DEFAULT:
-            profile = {"name": self.profile, "runtime": self.runtime, "model": self.model}
-            client.post("profiles", profile | {"project": project}, once=True)
+    @property
+    def own_profile(self) -> Json | None:
+        fields = {"name": self.profile, "runtime": self.runtime, "model": self.model}
+        return None if self.model == DEFAULT else fields
 
 
 def known_runtimes(policy: Policy) -> list[str]:

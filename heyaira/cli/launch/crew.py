@@ -27,7 +27,8 @@ class Crew:
         worker = Agent.chosen(options.agent, options.agent_command)
         verifier = None if commands_alone else Agent.chosen(options.verifier, options.verifier_command)
         if worker is None and draft.lacks_worker and place.repository:
-            last = recall(place.home, place.repository.root).agent
+            saved = recall(place.home, place.repository.root).agent
+            last = Agent(**saved) if saved else None
             if place.local:
                 worker = last or only_installed(policy)
             elif last and not last.command:
@@ -39,15 +40,6 @@ class Crew:
             if not agent.command:
                 require_known(agent.runtime, known_runtimes(policy))
         return crew
-
-    def in_words(self, profiles: Json) -> str:
-        """Who a task has, by the `profiles` that the server gave it."""
-        chosen = {agent.profile: str(agent) for agent in self.agents}
-        worker, verifier = (
-            profile and chosen.get(profile["name"], profile["name"])
-            for profile in (profiles["worker"], profiles["verifier"])
-        )
-        return f"Agent {worker}, " + (f"verifier {verifier}" if verifier else "judged by commands alone")
 
     @property
     def agents(self) -> list[Agent]:

@@ -1,4 +1,4 @@
-"""A task or a plan before it is sent, with every check that needs no server."""
+"""A task or a plan before it is sent."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,8 +6,6 @@ from typing import Self
 from heyaira.cli.output import Json
 from heyaira.cli.repository import Repository
 from workflow.protocol.errors import BadInput
-from workflow.protocol.requests import CreatePlan, CreateTask
-from workflow.protocol.schema import parse
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Draft:
 
     @property
     def lacks_verifier(self) -> bool:
-        return any(_reviews(task) and "verifier" not in task["dispatch"] for task in self.tasks)
+        return any(reviews_of(task) and "verifier" not in task["dispatch"] for task in self.tasks)
 
     @property
     def checks(self) -> dict[str, list[str]]:
@@ -54,14 +52,9 @@ class Draft:
     def dispatched(self, fields: Json) -> Self:
         return replace(self, request=self.request | {"dispatch": self.dispatch | fields})
 
-    def check(self, *, no_sandbox: bool) -> None:
-        parse(CreatePlan if self.is_plan else CreateTask, self.request)
-        for task in self.tasks:
-            if (reviews := _reviews(task)) and task["dispatch"].get("verifier", "") is None:
-                what = reviews[0]["description"][:60]
-                raise BadInput(f"The criterion '{what}' needs a verifier agent, and the verifier is none.")
-            if no_sandbox and any(each.get("held_out") for each in task["criteria"]):
-                raise BadInput("Held-out files cannot be kept from an agent that runs with --no-sandbox.")
+    def check_without_sandbox(self) -> None:
+        if any(each.get("held_out") for task in self.tasks for each in task["criteria"]):
+            raise BadInput("Held-out files cannot be kept from an agent that runs with --no-sandbox.")
 
     def check_folders(self, repository: Repository) -> None:
         # A later task's folder may be one that an earlier task makes.
@@ -71,5 +64,5 @@ class Draft:
                 raise BadInput(f"The folder {folder} is not committed. Commit it, or run this from the root.")
 
 
-def _reviews(task: Json) -> list[Json]:
+def reviews_of(task: Json) -> list[Json]:
     return [criterion for criterion in task["criteria"] if not criterion.get("command")]

@@ -1,35 +1,39 @@
 """What was last used in a repository, which is the default for the next run there."""
 
+import json
+from dataclasses import asdict, dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from bridge.home import write_privately
-from heyaira.cli.launch.agents import Agent
+from heyaira.cli.output import Json
 from heyaira.home import Home
-from workflow.protocol.schema import Schema, digest_of_bytes
 
 
-class LastRun(Schema):
-    agent: Agent | None = None
-    checks: dict[str, list[str]] = {}
+@dataclass(frozen=True)
+class LastRun:
+    agent: Json | None = None
+    checks: dict[str, list[str]] = field(default_factory=dict)
     """By the folder in which they ran."""
+    question: str | None = None
+    arrangement: Json = field(default_factory=dict)
+    """With `question`, what `routine` needs to dispatch the same way again."""
 
 
 def recall(home: Home, root: Path) -> LastRun:
     try:
-        return LastRun.model_validate_json(_file(home, root).read_bytes())
-    except (FileNotFoundError, ValidationError):
+        return LastRun(**json.loads(_file(home, root).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
         return LastRun()
 
 
-def remember(home: Home, root: Path, agent: Agent | None, checks: dict[str, list[str]]) -> None:
+def remember(home: Home, root: Path, run: LastRun) -> None:
     before = recall(home, root)
-    after = LastRun(agent=agent or before.agent, checks=before.checks | checks)
+    after = replace(run, agent=run.agent or before.agent, checks=before.checks | run.checks)
     if after != before:
         _file(home.create(), root).parent.mkdir(mode=0o700, exist_ok=True)
-        write_privately(_file(home, root), after.model_dump_json())
+        write_privately(_file(home, root), json.dumps(asdict(after)))
 
 
 def _file(home: Home, root: Path) -> Path:
-    return home.path / "last-runs" / f"{digest_of_bytes(bytes(root))[-32:]}.json"
+    return home.path / "last-runs" / f"{sha256(bytes(root)).hexdigest()[-32:]}.json"

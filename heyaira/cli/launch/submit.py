@@ -1,58 +1,38 @@
-"""From a request to a dispatch. What can be refused here is, before the stack or the policy is touched."""
+"""From a request to a dispatch."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
-from typing import NamedTuple
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 
-from bridge.home import BridgeHome
-from bridge.policy.file import load_policy
-from bridge.policy.schema import Policy
-from heyaira.cli.client import Client
-from heyaira.cli.launch.admission import Admission
-from heyaira.cli.launch.crew import Crew
 from heyaira.cli.launch.draft import Draft
-from heyaira.cli.launch.last_run import remember
+from heyaira.cli.launch.last_run import LastRun, remember
 from heyaira.cli.launch.options import LaunchOptions
 from heyaira.cli.launch.place import Place
+from heyaira.cli.launch.routine import Way, as_last_time, question_of
 from heyaira.cli.output import Json, one_line, styled, tell
+from heyaira.cli.repository import GitRefused
 
 NAMED_FILES = 8
 
 
-class Submitted(NamedTuple):
-    client: Client
-    reply: Json
-    crew: Crew
-
-
-def submit(request: Json, options: LaunchOptions, place: Place) -> Submitted:
-    """Create and dispatch one task, or a plan with its `tasks`."""
-    project = options.project or request.get("project")
-    policy = load_policy(BridgeHome(place.home.path)) if place.local else Policy()
-    draft = Draft(request | {"project": project})
-    crew = Crew.of(options, place, policy, draft)
-    draft = draft.dispatched(crew.dispatch | _where(draft, options, place))
-    draft.check(no_sandbox=options.no_sandbox)
-    admission = Admission(draft, options, place, policy, crew) if place.local else None
-    uncommitted = place.repository.uncommitted() if place.repository else []
-
-    client = place.connect()
-    for parent in draft.parents:
-        client.get(f"tasks/{parent}", patient=True)
-    placing = (
-        admission.granted(client.get("overview", patient=True, project=project))
-        if admission
-        else nullcontext({"workspace": place.allowed_workspace(client, project)})
-    )
-    with placing as placed:
-        for agent in crew.agents:
-            agent.save_profile(client, project)
-        reply = _post(client, draft.dispatched(placed))
+def submit(request: Json, options: LaunchOptions, place: Place) -> tuple[Way, Json]:
+    """Create and dispatch one task, or a plan with its `tasks`. Returns the way it went, and the reply."""
+    draft = Draft(request | {"project": options.project or request.get("project")})
+    question = question_of(draft, options, place)
+    draft = draft.dispatched(_where(draft, options, place))
+    if options.no_sandbox:
+        draft.check_without_sandbox()
+    if place.local and place.repository:
+        draft.check_folders(place.repository)
+    with ThreadPoolExecutor(1) as meanwhile:  # In a large repository this takes longer than the dispatch.
+        uncommitted = meanwhile.submit(_left_out, options, place)
+        way, reply = _dispatch(draft, question, options, place)
 
     if place.repository:
-        remember(place.home, place.repository.root, crew.worker, draft.checks)
-    _name_left_out([path for path in uncommitted if not (admission and path in admission.allowance.copy)])
-    return Submitted(client, reply, crew)
+        run = LastRun(way.arrangement.worker, draft.checks, question, asdict(way.arrangement))
+        remember(place.home, place.repository.root, run)
+    _name_left_out(uncommitted.result())
+    return way, reply
 
 
 def _where(draft: Draft, options: LaunchOptions, place: Place) -> Json:
@@ -64,12 +44,35 @@ def _where(draft: Draft, options: LaunchOptions, place: Place) -> Json:
     return {name: value for name, value in given.items() if value}
 
 
-def _post(client: Client, draft: Draft) -> Json:
+def _dispatch(draft: Draft, question: str | None, options: LaunchOptions, place: Place) -> tuple[Way, Json]:
+    with as_last_time(question, place) as way:
+        if way:
+            return way, _post(way, draft)
+    from heyaira.cli.launch.arranging import arranged
+
+    with arranged(draft, options, place) as way:
+        return way, _post(way, draft)
+
+
+def _post(way: Way, draft: Draft) -> Json:
+    for profile in way.arrangement.profiles:
+        way.client.post("profiles", profile | {"project": draft.request["project"]}, once=True)
+    draft = draft.dispatched(way.arrangement.dispatch | ({"handover": way.handover} if way.handover else {}))
     try:
-        return client.post("plans" if draft.is_plan else "tasks", draft.request, once=True)
+        return way.client.post("plans" if draft.is_plan else "tasks", draft.request, once=True)
     except KeyboardInterrupt:
         tell("\nThe request may have reached the server: see `heyaira list`.")
         raise
+
+
+def _left_out(options: LaunchOptions, place: Place) -> list[str]:
+    if not (here := place.repository):
+        return []
+    copied = set(map(here.from_root, options.copy))
+    try:
+        return [path for path in here.uncommitted() if path not in copied]
+    except GitRefused:  # The task starts from a commit, whatever state the work tree is in.
+        return []
 
 
 def _name_left_out(paths: Sequence[str]) -> None:
