@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from bridge.attempts.context import AttemptContext
 from bridge.attempts.failures import failure_of, require_room
@@ -14,6 +15,7 @@ from bridge.errors import Blocked
 from bridge.home import BridgeHome
 from bridge.policy.grant import allowed_workspace, grant_contract
 from bridge.repository import Checkout, Repository, repository_of
+from bridge.repository.program import meanwhile
 from bridge.sandbox.pruning import using_caches
 from bridge.supervision.log import AttemptLog
 from bridge.supervision.stop import Stop
@@ -160,18 +162,21 @@ class Attempt:
         return Ended(failure=failure, work=KeptWork.model_validate(dict(frozen.work) | (words or {})))
 
     def _verify(self, context: AttemptContext) -> Ended:
+        self.outbox.sync()
+        with meanwhile(partial(self._move_branch, context)):
+            verdict = verify(context)
+        passed = all(result.result is Result.PASS for result in verdict.results)
+        failure = None if passed else self._full_disk()
+        return Ended(failure=failure) if failure else Ended(verdict=verdict)
+
+    def _move_branch(self, context: AttemptContext) -> None:
         candidate = self.assignment.candidate
         assert candidate
-        self.outbox.sync()
         try:
             branch = context.repository.branches.move(self.task, context.contract.branch, candidate.commit)
             context.emit(BranchMoved(branch=branch))
         except Blocked as error:  # The branch is a convenience; the attempt's ref is what counts.
             self._log.note(error.failure.detail)
-        verdict = verify(context)
-        passed = all(result.result is Result.PASS for result in verdict.results)
-        failure = None if passed else self._full_disk()
-        return Ended(failure=failure) if failure else Ended(verdict=verdict)
 
     def _end(self, ended: Ended) -> None:
         if failure := ended.failure:

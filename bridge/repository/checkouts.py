@@ -14,7 +14,7 @@ from bridge.repository.attributes import NO_CONVERSION
 from bridge.repository.checkout import Checkout, Record, control_git
 from bridge.repository.history import Histories
 from bridge.repository.objects import SUBMODULE, Objects
-from bridge.repository.program import GitFailed, failing_as
+from bridge.repository.program import GitFailed, failing_as, meanwhile
 from bridge.repository.source import Source, state_name
 from bridge.repository.spares import Spares
 from bridge.repository.trash import Trash
@@ -88,10 +88,10 @@ class Checkouts:
         links = [path for path, entry in objects.files(commit).items() if entry.mode == SUBMODULE]
         checkout = Checkout(objects, self._histories, tree, control, Record(commit, base, links))
         try:
-            self._write(tree, control, commit, base, held)
-            history = self._histories.lend(tree / ".git", commit, base, lfs.FILTER * checkout.uses_lfs)
-            checkout.readable.append(history)
-            checkout.on_discard.append(partial(self._histories.take_back, history))
+            with meanwhile(partial(self._write, tree, control, commit, base, held)):
+                history = self._histories.lend(tree / ".git", commit, base, lfs.FILTER * checkout.uses_lfs)
+                checkout.readable.append(history)
+                checkout.on_discard.append(partial(self._histories.take_back, history))
             excludes = objects.source.excludes()
             for git_dir in (control, tree / ".git"):
                 (git_dir / "info/exclude").write_bytes(excludes)

@@ -20,6 +20,9 @@ from workflow.protocol import limits
 SYMLINK, SUBMODULE, FOLDER = "120000", "160000", "040000"
 T = TypeVar("T")
 
+_REMEMBERED = 256
+_SMALL_BYTES = 16 * limits.KIB
+
 
 class Entry(NamedTuple):
     mode: str
@@ -55,6 +58,8 @@ class Objects:
         self._listings: dict[str, Mapping[str, Entry]] = {}
         self._lock = threading.Lock()
         self._trees: dict[str, str] = {}
+        self._parents: dict[str, str] = {}
+        self._small_blobs: dict[str, bytes] = {}
         self.conversions = lru_cache(maxsize=16)(
             lambda commit: conversions(self.files_named(commit, ".gitattributes"))
         )
@@ -81,13 +86,23 @@ class Objects:
     def files(self, commit: str) -> Mapping[str, Entry]:
         """Every file, symlink and submodule of a commit, by path."""
         if (files := self._listings.get(commit)) is None:
-            self.source.complete(commit)
-            files = dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
+            files = self._list(commit)
         # Small repositories keep the commits of every slot at hand, large ones those of one task.
         room = min(max(limits.LISTED_FILES // (len(files) + 1), 4), 64)
         with self._lock:
             _remember(self._listings, commit, files, room)
         return files
+
+    def _list(self, commit: str) -> Mapping[str, Entry]:
+        parent = self._parents.get(commit, "")
+        if (before := self._listings.get(parent)) is None:
+            self.source.complete(commit)
+            return dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
+        # A commit that was made here costs its changes, however large the repository.
+        raw = self.git.records("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", parent, commit)
+        changed = {change.path: change.new for change in changes_in(raw)}
+        files = {**before, **changed}
+        return {path: entry for path in sorted(files) if (entry := files[path])}
 
     def entry(self, commit: str, path: str) -> Entry | None:
         """The file or folder at `path`; "." is the whole tree."""
@@ -105,7 +120,15 @@ class Objects:
         return self.git.run("cat-file", "blob", found.id) if found and found.mode != SUBMODULE else None
 
     def blobs(self, ids: Sequence[str]) -> list[bytes]:
-        return self.git.contents("".join(f"{name}\n" for name in ids).encode()) if ids else []
+        """Small ones are remembered: verification reads again what the freeze has just read."""
+        found = {name: self._small_blobs.get(name) for name in ids}
+        if wanted := [name for name, data in found.items() if data is None]:
+            read = dict(zip(wanted, self.git.contents("\n".join([*wanted, ""]).encode()), strict=True))
+            found |= read
+            with self._lock:
+                for name in [name for name in read if len(read[name]) <= _SMALL_BYTES][:_REMEMBERED]:
+                    _remember(self._small_blobs, name, read[name], _REMEMBERED)
+        return [found[name] or b"" for name in ids]
 
     def files_named(self, commit: str, name: str) -> dict[str, bytes]:
         """The content of each file of this name, outermost first."""
@@ -127,7 +150,7 @@ class Objects:
 
     def _note_tree(self, commit: str, tree: str) -> None:
         with self._lock:
-            _remember(self._trees, commit, tree, room=256)
+            _remember(self._trees, commit, tree, _REMEMBERED)
 
     def has(self, commit: str) -> bool:
         return self.git.attempt("cat-file", "-e", f"{commit}^{{commit}}").returncode == 0
@@ -138,9 +161,11 @@ class Objects:
     def descends(self, commit: str, ancestor: str) -> bool:
         return self.merge_base(commit, ancestor) == ancestor
 
-    def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
+    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         commit = commit_tree(self.git, tree, parents, message)
         self._note_tree(commit, tree)
+        with self._lock:
+            _remember(self._parents, commit, next(iter(parents), ""), _REMEMBERED)
         return commit
 
     def merge(self, ours: str, theirs: str, since: str | None = None) -> MergedTree:

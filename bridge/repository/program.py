@@ -6,9 +6,10 @@ import re
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -68,6 +69,15 @@ def interrupted_by(stop: Stop | None) -> Iterator[None]:
         yield
     finally:
         _stop.reset(before)
+
+
+@contextmanager
+def meanwhile(step: Callable[[], object]) -> Iterator[None]:
+    """Runs `step` beside the block, under the same stop. Both have ended when this returns or raises."""
+    with ThreadPoolExecutor(1, "meanwhile") as thread:
+        beside = thread.submit(copy_context().run, step)
+        yield
+    beside.result()
 
 
 def installed_git() -> tuple[str, str]:

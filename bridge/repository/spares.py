@@ -13,6 +13,8 @@ from bridge.errors import Blocked
 from bridge.repository.trash import Trash
 from workflow.protocol import limits
 
+_PAUSE_SECONDS = 0.7
+
 
 @dataclass
 class _Spare:
@@ -20,6 +22,7 @@ class _Spare:
     commit: str
     conversions: str
     whole: bool = False
+    wanted: threading.Event = field(default_factory=threading.Event)
     finished: threading.Event = field(default_factory=threading.Event)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -41,6 +44,9 @@ class Spares:
         """Move a spare to `folder` and return its commit, or None if there is none."""
         with self._lock:
             spare = self._spares.popleft() if self._spares else None
+            if spare and not spare.wanted.is_set():  # Tasks come faster than the pause allows for.
+                for each in (spare, *self._spares):
+                    each.wanted.set()
             while (spare or more_to_come) and len(self._spares) < limits.SPARE_CHECKOUTS:
                 self._spares.append(_Spare(self._folder / uuid4().hex, base, conversions))
                 threading.Thread(
@@ -48,7 +54,7 @@ class Spares:
                 ).start()
         if spare is None:
             return None
-        spare.finished.wait()  # It has a head start on any that could be begun now.
+        spare.finished.wait()  # No other could be whole sooner.
         with spare.lock:
             usable, spare.whole = spare.whole and spare.conversions == conversions, False
             if usable:
@@ -58,6 +64,9 @@ class Spares:
         return None
 
     def _prepare(self, spare: _Spare) -> None:
+        # Writing takes every core, and the task that took the last one may be done by then.
+        spare.wanted.wait(_PAUSE_SECONDS)
+        spare.wanted.set()
         try:
             self._write(spare.folder, spare.commit)
             spare.whole = True

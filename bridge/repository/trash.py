@@ -43,7 +43,7 @@ class Trash:
 
 def _delete(path: Path) -> None:
     # `rm` takes any depth, and keeps a large tree's worth of work away from the interpreter's lock.
-    for command in (["rm", "-rf"], ["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+    for command in (["nice", "rm", "-rf"], ["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
         if os.path.lexists(path):
             with suppress(OSError):
                 subprocess.run([*command, path], capture_output=True, check=False)
