@@ -1,10 +1,12 @@
-"""Uvicorn, waking once a second while idle. Its own loop wakes ten times."""
+"""Uvicorn, waking seldom while idle. Its own loop wakes ten times a second."""
 
 import asyncio
 from contextlib import suppress
 from types import FrameType
 
 import uvicorn
+
+_TICK_SECONDS = 5
 
 
 class Listener(uvicorn.Server):
@@ -15,9 +17,9 @@ class Listener(uvicorn.Server):
 
     async def main_loop(self) -> None:
         self._loop = asyncio.get_running_loop()
-        while not await self.on_tick(0):  # Tick 0 renews the Date header, which counts whole seconds.
+        while not await self.on_tick(0):  # Tick 0 renews the Date header.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._signalled.wait(), 1)
+                await asyncio.wait_for(self._signalled.wait(), _TICK_SECONDS)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         super().handle_exit(sig, frame)

@@ -68,7 +68,7 @@ def deliver(delivery_id: str) -> None:
 def sweep_until(stopping: threading.Event) -> None:
     """A thread of the worker, not a Celery job: it has to run when Redis does not."""
     interval = min(limits.SWEEP_SECONDS, settings.HEYAIRA_LEASE_SECONDS / 4)
-    housekeeping_due = time.monotonic() + 60
+    housekeeping_due = 0.0
     while not stopping.is_set():
         try:
             with _borrowed_connection():

@@ -113,11 +113,24 @@ async def _listen() -> None:
             async with await psycopg.AsyncConnection.connect(**parameters, autocommit=True) as database:
                 await database.execute(f"LISTEN {CHANNEL}")
                 _wake(list(_waiters))  # Anything may have happened while nobody listened.
-                async for notification in database.notifies():
-                    _wake(notification.payload.split())
+                await _pass_on_notifications(database)
         except psycopg.Error as error:
             logger.warning("Not listening to Postgres: %s", error)
             await asyncio.sleep(0.5)
+
+
+async def _pass_on_notifications(database: psycopg.AsyncConnection[Any]) -> None:
+    """Sleeps on the socket itself, because psycopg's own wait wakes ten times a second."""
+    loop, descriptor, readable = asyncio.get_running_loop(), database.fileno(), asyncio.Event()
+    loop.add_reader(descriptor, readable.set)
+    try:
+        while await readable.wait():
+            readable.clear()
+            database.pgconn.consume_input()
+            while heard := database.pgconn.notifies():
+                _wake(heard.extra.decode().split())
+    finally:
+        loop.remove_reader(descriptor)
 
 
 def _wake(topics: list[str]) -> None:

@@ -27,6 +27,8 @@ _SETTINGS = {
     "max_wal_senders": "0",
     "max_logical_replication_workers": "0",
     "bgwriter_delay": "10s",
+    "wal_writer_delay": "10s",  # Every commit flushes its own log.
+    "autovacuum_naptime": "3min",
     "log_checkpoints": "off",
 }
 _INITDB = (

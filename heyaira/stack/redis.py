@@ -21,7 +21,7 @@ class Redis:
         programs.fetch(PACKAGE)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         # In a file, because any user can read a command line.
-        settings = f'bind {LOOPBACK}\nport {self.port}\nrequirepass {self.password}\nsave ""\nhz 2\n'
+        settings = f'bind {LOOPBACK}\nport {self.port}\nrequirepass {self.password}\nsave ""\nhz 1\n'
         write_privately(self.folder / "redis.conf", settings)
 
     def command(self) -> Command:
