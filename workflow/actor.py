@@ -1,6 +1,8 @@
 """Who is calling, and the one place that decides what they may do."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import DEFAULT_DB_ALIAS
@@ -32,12 +34,24 @@ class Actor:
         ceiling: Role = Role.OWNER,
         only_project: int | None = None,
     ) -> "Actor":
+        return cls.among(direct.rows(_MEMBERSHIPS, user.pk), user, credential, ceiling, only_project)
+
+    @classmethod
+    def among(
+        cls,
+        memberships: Iterable[Sequence[Any]],
+        user: User,
+        credential: str,
+        ceiling: Role,
+        only_project: int | None,
+    ) -> "Actor":
+        """Each membership is a project's id and name, and the user's role there."""
         roles = {
             pk: (
                 Project.from_db(DEFAULT_DB_ALIAS, ["id", "name"], [pk, name]),
                 min(Role(role), ceiling, key=lambda r: r.rank),
             )
-            for pk, name, role in direct.rows(_MEMBERSHIPS, user.pk)
+            for pk, name, role in memberships
             if user.is_active and only_project in (None, pk)
         }
         return cls(user, roles, credential, ceiling, only_project)

@@ -1,14 +1,16 @@
 """From an Authorization header to an actor or a node."""
 
 import time
+from collections import defaultdict
 
 from django.contrib.auth.models import User
 from django.core.cache import cache
+from django.db import DEFAULT_DB_ALIAS
 from oauth2_provider.models import AccessToken
 
 from workflow.actor import Actor
 from workflow.credentials import API_TOKEN, hashed
-from workflow.models import ApiToken, Node, direct
+from workflow.models import Node, direct
 from workflow.models.rules import Clock
 from workflow.oauth.audience import is_ours
 from workflow.protocol import limits
@@ -16,39 +18,49 @@ from workflow.protocol.access import Role
 from workflow.protocol.errors import Conflict, NotAuthenticated, RateLimited
 from workflow.protocol.node import PROTOCOL_VERSION
 
-_UNEXPIRED = "(expires_at IS NULL OR expires_at > clock_timestamp())"
-_VALID_TOKEN = f"WHERE secret_hash = %s AND {_UNEXPIRED}"
-_STILL_ADMITTED = f"""
-SELECT secret_hash FROM workflow_apitoken token
-JOIN auth_user ON auth_user.id = token.user_id AND is_active
-JOIN workflow_membership member ON member.user_id = token.user_id AND member.project_id = %s
-WHERE secret_hash = ANY(%s) AND {_UNEXPIRED}
-    AND (token.project_id IS NULL OR token.project_id = member.project_id)
+_USER = ["id", "password", "is_superuser", "username", "is_active"]
+_HOLDERS = f"""
+SELECT secret_hash, token.id, token.role, token.project_id, project.id, project.name, member.role,
+       {", ".join(f"auth_user.{column}" for column in _USER)}
+FROM workflow_apitoken token JOIN auth_user ON auth_user.id = token.user_id AND is_active
+LEFT JOIN workflow_membership member ON member.user_id = token.user_id
+LEFT JOIN workflow_project project ON project.id = member.project_id
+WHERE secret_hash = ANY(%s) AND (expires_at IS NULL OR expires_at > clock_timestamp())
 """
 
 
 def authenticate(header: str | None) -> Actor:
-    token = direct.first(ApiToken, _VALID_TOKEN, hashed(_bearer(header)))
-    user = token and direct.first(User, "WHERE id = %s AND is_active", token.user_id)
-    if not token or not user:
+    secret = bearer(header)
+    return admit(token_holders({secret}).get(secret))
+
+
+def token_holders(secrets: set[str]) -> dict[str, Actor]:
+    """Who stands behind each API token that is valid now. One query, however many."""
+    by_hash, rows = {hashed(secret): secret for secret in secrets}, defaultdict(list)
+    for secret_hash, *row in direct.rows(_HOLDERS, list(by_hash)):
+        rows[by_hash[secret_hash]].append(row)
+    holders = {}
+    for secret, own in rows.items():
+        token_id, role, only_project = own[0][:3]
+        user = User.from_db(DEFAULT_DB_ALIAS, _USER, own[0][6:])
+        memberships = [row[3:6] for row in own if row[3]]
+        holders[secret] = Actor.among(memberships, user, f"token:{token_id}", Role(role), only_project)
+    return holders
+
+
+def admit(holder: Actor | None) -> Actor:
+    """One request by a token's holder."""
+    if holder is None:
         raise NotAuthenticated(
             "This token is unknown, expired or revoked. Make one with `heyaira token create`."
         )
-    actor = Actor.of(user, f"token:{token.pk}", Role(token.role), token.project_id)
-    count_request(actor.credential)
-    return actor
-
-
-def still_admitted(headers: set[str], project_id: int) -> set[str]:
-    """Those whose token `authenticate` would let see the project now. One query, however many."""
-    hashes = {header: hashed(_bearer(header)) for header in headers}
-    good = {found for (found,) in direct.rows(_STILL_ADMITTED, project_id, list(hashes.values()))}
-    return {header for header in headers if hashes[header] in good}
+    count_request(holder.credential)
+    return holder
 
 
 def authenticate_for_mcp(header: str | None, host: str) -> Actor:
     """An API token, or an OAuth access token that a person granted for this very server."""
-    secret = _bearer(header)
+    secret = bearer(header)
     if secret.startswith(f"{API_TOKEN}_"):
         return authenticate(header)
     # A registration token has no user, and so never matches.
@@ -67,7 +79,7 @@ def authenticate_for_mcp(header: str | None, host: str) -> Actor:
 
 
 def authenticate_node(header: str | None) -> Node:
-    node = direct.first(Node, "WHERE token_hash = %s AND revoked_at IS NULL", hashed(_bearer(header)))
+    node = direct.first(Node, "WHERE token_hash = %s AND revoked_at IS NULL", hashed(bearer(header)))
     if node is None:
         raise NotAuthenticated(
             "This node is unknown or was revoked. Enrol it again with `heyaira bridge enroll`."
@@ -84,7 +96,7 @@ def require_protocol(version: str | None) -> None:
         raise Conflict(message, code="protocol_mismatch")
 
 
-def _bearer(header: str | None) -> str:
+def bearer(header: str | None) -> str:
     scheme, _, secret = (header or "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise NotAuthenticated(

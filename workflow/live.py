@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 import psycopg
 from django.db import OperationalError, connection, connections
@@ -25,6 +26,7 @@ A = TypeVar("A")
 
 _waiters: dict[str, set[asyncio.Event]] = defaultdict(set)
 _about_to_run: dict[Hashable, tuple[set[Any], asyncio.Task[Any]]] = {}
+_turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
 
 def database_away() -> Unavailable:
@@ -54,10 +56,12 @@ async def shared_among(key: Hashable, asker: A, read: Callable[[set[A]], T]) -> 
     """As `shared`, for a read that must know who all have asked.
 
     Nobody joins a read that has begun, so nobody gets an answer that is older than their question.
+    Those who ask meanwhile gather for the next one.
     """
 
     async def run() -> T:
-        return await in_thread(read, _about_to_run.pop(key)[0])
+        async with _turns.setdefault(key, asyncio.Lock()):
+            return await in_thread(read, _about_to_run.pop(key)[0])
 
     if key not in _about_to_run:
         _about_to_run[key] = set(), asyncio.create_task(run())

@@ -167,16 +167,17 @@ def measure(count, names=()):
                     opened.enter_context(closing(case.watcher(reader, watched.task)))
                     for reader in (readers[:1] if case.bystander else readers)
                 ]
-                waits = _waits(server, watchers, partial(case.cause, server, watched), name)
-            rows.append((case.title, median(waits), p95(waits), verdict(p95(waits) < TARGET_MS)))
+                waits, cpu = _waits(server, watchers, partial(case.cause, server, watched), name)
+            rows.append((case.title, median(waits), p95(waits), verdict(p95(waits) < TARGET_MS), cpu))
     title = f"An event to its last reader, {count} streams open, in ms. Target: under {TARGET_MS}"
-    print_table(title, ("Readers", "Median", "p95", "Target"), rows)
+    print_table(title, ("Readers", "Median", "p95", "Target", "Web CPU for one event"), rows)
 
 
 def _waits(server, readers, cause, case):
-    waits = []
+    """Each event's time to its last reader, and the CPU that one costs with the polls that it renews."""
+    web, waits, spent = psutil.Process(server.pid("web")), [], []
     for number in range(SAMPLES + 1):
-        _until_quiet(server)
+        spent.append(_cpu_once_quiet(web))
         word = f"Event {case}-{number}."
         began = time.perf_counter()
         cause(word)
@@ -185,14 +186,16 @@ def _waits(server, readers, cause, case):
         waits.append(1000 * (time.perf_counter() - began))
         for reader in readers:
             reader.carry_on()
-    return waits[1:]  # The first may find a reader that is still starting.
+    # The first may find a reader that is still starting.
+    return waits[1:], 1000 * (_cpu_once_quiet(web) - spent[1]) / SAMPLES
 
 
-def _until_quiet(server):
+def _cpu_once_quiet(web):
     """Events are timed one by one: the web process has finished with the one before."""
-    before, web = None, psutil.Process(server.pid("web"))
+    before = None
     while before != (before := web.cpu_times()):
         time.sleep(0.06)
+    return before.user + before.system
 
 
 def _read_until(descriptor, word):

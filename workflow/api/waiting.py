@@ -13,7 +13,7 @@ from starlette.routing import Route
 from workflow.actor import Actor
 from workflow.api import PREFIX
 from workflow.api.arguments import arguments_of, json_object
-from workflow.authentication import authenticate, authenticate_node, require_protocol, still_admitted
+from workflow.authentication import admit, authenticate_node, bearer, require_protocol, token_holders
 from workflow.live import in_thread, read_until, shared_among, subscription
 from workflow.operations import OPERATIONS, Operation
 from workflow.operations.perform import perform
@@ -31,8 +31,13 @@ def _reply(result: Schema) -> Response:
     return Response(result.model_dump_json(), media_type="application/json")
 
 
+async def _actor(secret: str) -> Actor:
+    """Long polls that one event ended all come back at once. Admitted together, they share their read too."""
+    return admit((await shared_among("tokens", secret, token_holders)).get(secret))
+
+
 async def _held_operation(operation: Operation, request: Request) -> Response:
-    actor = await in_thread(authenticate, request.headers.get("Authorization"))
+    actor = await _actor(bearer(request.headers.get("Authorization")))
     return _reply(await perform(operation, actor, arguments_of(request.path_params, request.query_params)))
 
 
@@ -59,27 +64,27 @@ class _News:
     more: bool
     at_rest: bool
     readers: set[str]
-    """Those who may still have it."""
+    """The tokens that may still see the task."""
 
 
 async def _stream(request: Request) -> Response:
-    header = request.headers.get("Authorization", "")
-    actor = await in_thread(authenticate, header)
+    secret = bearer(request.headers.get("Authorization"))
+    actor = await _actor(secret)
     start = {"cursor": request.headers.get("Last-Event-ID") or 0, "limit": limits.PAGE_ROWS}
     given = parse(ReadPage, arguments_of(request.path_params, start))
     await in_thread(visible_task, actor, given.task_id)
-    return EventSourceResponse(_history_until_rest(header, actor, given))
+    return EventSourceResponse(_history_until_rest(secret, actor, given))
 
 
-async def _history_until_rest(header: str, actor: Actor, given: ReadPage) -> AsyncIterator[bytes]:
+async def _history_until_rest(secret: str, actor: Actor, given: ReadPage) -> AsyncIterator[bytes]:
     cursor = given.cursor
     # A lost token or database ends the stream; the client resumes it from its last id.
     with subscription(f"task:{given.task_id}") as woken, suppress(HeyAiraError):
         while True:
             woken.clear()
             look = partial(_news, actor, given, cursor)
-            news = await shared_among(("history", given.task_id, cursor), header, look)
-            if header not in news.readers:
+            news = await shared_among(("history", given.task_id, cursor), secret, look)
+            if secret not in news.readers:
                 return
             if news.events:
                 yield news.events
@@ -90,7 +95,7 @@ async def _history_until_rest(header: str, actor: Actor, given: ReadPage) -> Asy
                 await woken.wait()
 
 
-def _news(actor: Actor, given: ReadPage, cursor: int, headers: set[str]) -> _News:
+def _news(actor: Actor, given: ReadPage, cursor: int, secrets: set[str]) -> _News:
     """Read once, as any one of the readers. Each one's right is checked afterwards, so none is stale."""
     task = visible_task(actor, given.task_id)
     page = history_page(actor, given.model_copy(update={"cursor": cursor}))
@@ -100,7 +105,9 @@ def _news(actor: Actor, given: ReadPage, cursor: int, headers: set[str]) -> _New
         cursor=page.entries[-1].sequence if page.entries else cursor,
         more=page.next is not None,
         at_rest=page.entries[-1].at_rest if page.entries else task.at_rest,
-        readers=still_admitted(headers, task.project_id),
+        readers={
+            secret for secret, holder in token_holders(secrets).items() if task.project_id in holder.roles
+        },
     )
 
 

@@ -13,7 +13,7 @@ from workflow.protocol.access import Role
 from workflow.protocol.phases import Group
 from workflow.protocol.schema import parse
 from workflow.protocol.views import TaskRow
-from workflow.selectors.board import ListGroup, latest_of_groups, matches_by_group, workspace_names
+from workflow.selectors.board import Board, ListGroup, latest_of_groups, matches_by_group, workspace_names
 
 _FILTERS = ("project", "group", "search", "workspace", "label", "phase", "plan", "cursor", "until")
 
@@ -41,8 +41,11 @@ def source(actor: Actor, query: QueryDict) -> Source:
     def link(**changes: object) -> str:
         return "/?" + urlencode(filters | changes)
 
+    found = Board({})
+
     def regions() -> Regions:
-        found = matches_by_group(actor, given) if searched else latest_of_groups(projects, given)
+        nonlocal found
+        found = matches_by_group(actor, given) if searched else latest_of_groups(projects, given, found)
         elements = []
         for group, rows in found.rows.items():
             if rows:

@@ -1,6 +1,7 @@
 """Tasks by what they need from an operator. No read here grows with the number of tasks."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from pydantic import AwareDatetime
 
@@ -15,7 +16,7 @@ from workflow.selectors.snapshot import one_snapshot
 from workflow.selectors.tasks import filtered_tasks, for_rows, rows_of
 
 _LATEST = f"""
-SELECT wanted, id FROM unnest(%s::text[]) wanted, LATERAL (
+SELECT wanted, id, last_event_at FROM unnest(%s::text[]) wanted, LATERAL (
     SELECT latest.* FROM unnest(%s::bigint[]) project, LATERAL (
         SELECT id, last_event_at FROM workflow_task
         WHERE project_id = project AND {GROUP.extra["template"]} = wanted
@@ -50,17 +51,21 @@ class Board:
 
 
 @one_snapshot()
-def latest_of_groups(projects: list[Project], given: ListGroup) -> Board:
-    """The tasks with the latest events: a few of each group, or a page of the one that is given."""
+def latest_of_groups(projects: list[Project], given: ListGroup, earlier: Board) -> Board:
+    """The tasks with the latest events: a few of each group, or a page of the one that is given.
+
+    An earlier row is not read again until its task has an event, unless it tells what the task waits on.
+    """
+    known = {(r.id, r.last_event_at): r for rows in earlier.rows.values() for r in rows if not r.waiting_on}
     groups, most = ([given.group], given.limit) if given.group else (list(Group), limits.GROUP_ROWS)
     where = [group.value for group in groups], [p.pk for p in projects], given.until, given.cursor or 0
-    ids: dict[Group, list[int]] = {group: [] for group in groups}
-    for group, pk in direct.rows(_LATEST, *where, most + 1, most + 1):
-        ids[group].append(pk)
-    tasks = list(for_rows().filter(pk__in=[pk for found in ids.values() for pk in found[:most]]))
-    by_id = {row.id: row for row in rows_of(tasks)}
-    rows = {group: [by_id[pk] for pk in found[:most]] for group, found in ids.items()}
-    more = frozenset(group for group in groups if len(ids[group]) > most)
+    found: dict[Group, list[tuple[int, datetime]]] = {group: [] for group in groups}
+    for group, pk, at in direct.rows(_LATEST, *where, most + 1, most + 1):
+        found[group].append((pk, at))
+    unknown = [key[0] for keys in found.values() for key in keys[:most] if key not in known]
+    fresh = {row.id: row for row in rows_of(list(for_rows().filter(pk__in=unknown)))}
+    rows = {group: [known.get(key) or fresh[key[0]] for key in keys[:most]] for group, keys in found.items()}
+    more = frozenset(group for group in groups if len(found[group]) > most)
     if given.group in more:
         last = rows[given.group][-1]
         return Board(rows, next={"until": last.last_event_at.isoformat(), "cursor": last.id})

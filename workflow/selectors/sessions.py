@@ -4,11 +4,17 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from django.contrib.sessions.models import Session
-
 from workflow.actor import Actor
-from workflow.models import Membership
-from workflow.models.rules import Clock
+from workflow.models import direct
+
+# Every update of a live page runs these, and the ORM would take longer over 200 parameters than Postgres.
+_SESSIONS = """
+SELECT session_key FROM django_session WHERE session_key = ANY(%s) AND expire_date > clock_timestamp()
+"""
+_ROLES = """
+SELECT user_id, password, project_id, role FROM workflow_membership
+JOIN auth_user ON auth_user.id = user_id AND is_active WHERE user_id = ANY(%s::bigint[])
+"""
 
 
 @dataclass(frozen=True)
@@ -26,11 +32,9 @@ class Login:
 
 def lapsed(logins: Collection[Login]) -> set[Login]:
     """Those logged out, disabled, or with another password or role. Two queries, however many."""
-    sessions = Session.objects.filter(pk__in={each.session_key for each in logins}, expire_date__gt=Clock())
-    alive = set(sessions.values_list("pk", flat=True))
-    memberships = Membership.objects.filter(user__in={each.user_id for each in logins}, user__is_active=True)
+    alive = {key for (key,) in direct.rows(_SESSIONS, [each.session_key for each in logins])}
     roles = defaultdict(set)
-    for user, password, project, role in memberships.values_list("user", "user__password", "project", "role"):
+    for user, password, project, role in direct.rows(_ROLES, [each.user_id for each in logins]):
         roles[user, password].add((project, role))
     return {
         each
