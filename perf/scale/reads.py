@@ -22,6 +22,7 @@ _LISTS = {
     "search, prefix": {"search": "migr"},
     "search, common and rare": {"search": "export zeppelin"},
 }
+_PAGES = {"insights": "/insights", "admin, tasks": "/admin/workflow/task/"}
 _EVENTS = "SELECT (SELECT count(*) FROM workflow_attemptevent) + (SELECT count(*) FROM workflow_historyentry)"
 
 
@@ -70,6 +71,8 @@ def reads_of(server, task):
         reads[name, "page"] = partial(server.page, f"/tasks/{task}{path}")
     reads["overview", "MCP"] = partial(server.tool, "project_overview")
     reads["overview", "REST"] = partial(server.get, "overview")
+    for name, path in _PAGES.items():
+        reads[name, "page"] = partial(server.page, path)
     return reads
 
 

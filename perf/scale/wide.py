@@ -17,6 +17,15 @@ INSERT INTO workflow_historyentry (task_id, sequence, kind, phase, status, at_re
 SELECT id, n, 'updated', 'running', 'in_progress', false, 'owner', 'title'
 FROM task, generate_series(first + 1, last) n
 """
+_MORE_NODES = """
+WITH added AS (
+    INSERT INTO workflow_node (id, name, report, last_seen_at)
+    SELECT gen_random_uuid(), 'node-' || n, replace(report::text, '"shop"', '"shop-' || n || '"')::jsonb, now()
+    FROM workflow_node, generate_series((SELECT count(*) FROM workflow_node) + 1, %s) n
+    WHERE name = 'simulated' RETURNING id
+) INSERT INTO workflow_node_projects (node_id, project_id)
+SELECT added.id, project.id FROM added, workflow_project project
+"""
 
 
 def measure():
@@ -29,6 +38,7 @@ def measure():
             "Log of 2 and 500 chunks of 32 KB": (partial(_log, size=limits.LOG_CHUNK_BYTES), 2, 500),
             "Log of 500 and 20,000 lines, each a chunk": (partial(_log, size=100), 500, 20_000),
             "Plan of 5 and 500 tasks": (_plan, 5, 500),
+            "Fleet of 50 and 10,000 nodes": (_fleet, 50, 10_000),
         }
         rows = []
         for name, (make, *sizes) in inputs.items():
@@ -105,5 +115,21 @@ def _plan(server, node, count):
                 server.tool, "task_list", plan=plan["id"], limit=limits.PAGE_ROWS
             ),
             "plan page": partial(server.page, f"/plans/{plan['id']}"),
+        }
+    )
+
+
+def _fleet(server, node, count):
+    server.sql(_MORE_NODES, count)
+    server.sql("ANALYZE workflow_node, workflow_node_projects")
+    dispatch = node.dispatch | {"node": None, "workspace": f"shop-{count}"}
+    task = {"goal": "Work on.", "criteria": [{"command": "true"}], "dispatch": dispatch}
+    return _timed(
+        {
+            "project_overview": partial(server.tool, "project_overview"),
+            "task_create, naming no node": partial(server.tool, "task_create", **task),
+            "home page": partial(server.page, "/"),
+            "nodes page": partial(server.page, "/nodes"),
+            "task form": partial(server.page, "/tasks/new"),
         }
     )
