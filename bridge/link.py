@@ -2,6 +2,7 @@
 
 import random
 import time
+from contextlib import suppress
 from typing import TypeVar
 from urllib.parse import unquote
 from urllib.request import getproxies, proxy_bypass
@@ -13,7 +14,7 @@ from bridge.home import BridgeHome, write_privately
 from workflow.protocol import limits
 from workflow.protocol.errors import BadInput, HeyAiraError, Unavailable
 from workflow.protocol.node import PROTOCOL_HEADER, PROTOCOL_VERSION, Enrolment, NodeCredentials
-from workflow.protocol.schema import Schema
+from workflow.protocol.schema import Schema, parse
 from workflow.protocol.views import Error
 
 Reply = TypeVar("Reply", bound=Schema)
@@ -123,15 +124,23 @@ def load_membership(home: BridgeHome) -> Membership:
         raise BadInput(f"{home.credentials_file} is damaged. Remove it and enrol the node again.") from None
 
 
-def enroll(home: BridgeHome, url: str, enrolment: Enrolment) -> Membership:
+def enroll(home: BridgeHome, url: str, code: str) -> Membership:
     try:
         address = urllib3.util.parse_url(url)
     except urllib3.exceptions.LocationParseError:
         address = None
     if not (address and address.scheme in ("http", "https") and address.host):
         raise BadInput(f"'{url}' is no server's address, such as https://heyaira.example.com.", field="url")
+    enrolment = parse(Enrolment, {"code": code.strip()})
     home.create()
+    # Kept until the credentials are, so that the same command mends a lost reply or a full disk.
+    unfinished = home.state / "enrolment.json"
+    with suppress(FileNotFoundError, ValidationError):
+        earlier = Enrolment.model_validate_json(unfinished.read_bytes())
+        enrolment = enrolment.model_copy(update={"key": earlier.key})
+    write_privately(unfinished, enrolment.model_dump_json())
     link = Link(url)
     membership = Membership(url=link.url, **dict(link.call("enroll", enrolment, NodeCredentials)))
     write_privately(home.credentials_file, membership.model_dump_json(indent=2))
+    unfinished.unlink()
     return membership

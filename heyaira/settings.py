@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import environ
+from psycopg import IsolationLevel
 
 from workflow.protocol import limits
 
@@ -26,14 +27,17 @@ HEYAIRA_LOG_RETENTION_DAYS = env.int("LOG_RETENTION_DAYS", 30)
 # Networks that webhooks and notifications may reach although they are private.
 HEYAIRA_PRIVATE_TARGETS = env.list("PRIVATE_TARGETS", default=[])
 
-DATABASES = {"default": env.db("DATABASE_URL", default="postgres:///heyaira")}
-DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DATABASES = {"default": env.db("DATABASE_URL", default="postgres:///heyaira", engine="heyaira.database")}
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
     "min_size": 1,
     "max_size": 16,
     "max_idle": 60,
     "timeout": 10,
+    # The pauses between tries double until then, and would make a long outage nearly twice as long.
+    "reconnect_timeout": 10,
 }
+# Whoever has waited for a lock must see what its holder wrote, whatever the server's default.
+DATABASES["default"]["OPTIONS"]["isolation_level"] = IsolationLevel.READ_COMMITTED
 # Postgres keeps the plans of `workflow.models.direct`'s statements. The ORM's own are never prepared.
 DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 1
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -76,9 +76,9 @@ def grow_to(total, originals):
             )
         # The triggers that count tasks are off too.
         cursor.execute(
-            f"""INSERT INTO workflow_tasktally (project_id, status, writer, tasks)
-            SELECT project_id, status, -{first}, count(*)
-            FROM workflow_task WHERE id >= {first} GROUP BY 1, 2"""
+            f"""INSERT INTO workflow_tasktally (project_id, status, phase, writer, tasks)
+            SELECT project_id, status, coalesce(phase, ''), -{first}, count(*)
+            FROM workflow_task WHERE id >= {first} GROUP BY 1, 2, 3"""
         )
         cursor.execute(
             "SELECT setval(pg_get_serial_sequence('workflow_task', 'id'), max(id)) FROM workflow_task"

@@ -27,6 +27,7 @@ LEFT JOIN workflow_membership member ON member.user_id = token.user_id
 LEFT JOIN workflow_project project ON project.id = member.project_id
 WHERE secret_hash = ANY(%s) AND (expires_at IS NULL OR expires_at > clock_timestamp())
 """
+_LIVING_NODE = "WHERE token_hash = %s AND revoked_at IS NULL"
 
 
 def authenticate(header: str | None) -> Actor:
@@ -79,7 +80,7 @@ def authenticate_for_mcp(header: str | None, host: str) -> Actor:
 
 
 def authenticate_node(header: str | None) -> Node:
-    node = direct.first(Node, "WHERE token_hash = %s AND revoked_at IS NULL", hashed(bearer(header)))
+    node = direct.first(Node, _LIVING_NODE, hashed(bearer(header)), without=("report",))
     if node is None:
         raise NotAuthenticated(
             "This node is unknown or was revoked. Enrol it again with `heyaira bridge enroll`."

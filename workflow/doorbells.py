@@ -1,19 +1,14 @@
 """Messages that only say "look": each follows a commit and carries an id. Losing one costs time alone."""
 
-import logging
 from enum import StrEnum
 from functools import partial
 from uuid import UUID
 
 from celery import current_app
-from django.db import transaction
-from kombu.exceptions import OperationalError
-from redis import RedisError
 
 from workflow.models import direct
 from workflow.protocol.node import Bell, queue_of
-
-logger = logging.getLogger(__name__)
+from workflow.redis_line import after_commit
 
 CHANNEL = "heyaira"
 SERVER_QUEUE = "heyaira"
@@ -38,15 +33,12 @@ def notifying(*topics: str) -> direct.Statement:
 
 def ring_node(node_id: UUID, bell: Bell, subject: UUID) -> None:
     notify(f"node:{node_id}")
-    transaction.on_commit(partial(_send, bell, str(subject), queue_of(node_id), None))
+    after_commit(partial(_send, bell, str(subject), queue_of(node_id), None))
 
 
 def ring_worker(job: ServerJob, subject: UUID | int, after_seconds: float | None = None) -> None:
-    transaction.on_commit(partial(_send, job, str(subject), SERVER_QUEUE, after_seconds))
+    after_commit(partial(_send, job, str(subject), SERVER_QUEUE, after_seconds))
 
 
 def _send(name: StrEnum, subject: str, queue: str, countdown: float | None) -> None:
-    try:
-        current_app.send_task(name.value, [subject], queue=queue, countdown=countdown, ignore_result=True)
-    except (OperationalError, RedisError) as error:
-        logger.warning("Could not send %s for %s; the sweep covers it: %s", name, subject, error)
+    current_app.send_task(name.value, [subject], queue=queue, countdown=countdown, ignore_result=True)

@@ -13,11 +13,11 @@ from typing import Any, ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 import psycopg
-from django.db import OperationalError, connection, connections
+from django.db import DatabaseError, connection, connections
 from starlette.concurrency import run_in_threadpool
 
 from workflow.doorbells import CHANNEL
-from workflow.protocol.errors import Unavailable
+from workflow.outages import database_away, is_outage
 
 logger = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -29,18 +29,16 @@ _about_to_run: dict[Hashable, tuple[set[Any], asyncio.Task[Any]]] = {}
 _turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
 
-def database_away() -> Unavailable:
-    return Unavailable("The server cannot reach its database just now. Try again in a moment.")
-
-
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run code that uses the ORM, and give its connection back to the pool."""
 
     def call() -> T:
         try:
             return function(*args, **kwargs)
-        except OperationalError as error:
-            raise database_away() from error
+        except DatabaseError as error:
+            if is_outage(error):
+                raise database_away() from error
+            raise
         finally:
             connection.close()
 

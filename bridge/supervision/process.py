@@ -14,7 +14,7 @@ from bridge.supervision.keeper import Command, Keeper
 from bridge.supervision.stop import Stop
 from bridge.supervision.watch import Ending, Watch
 from workflow.protocol import limits
-from workflow.protocol.events import Failure
+from workflow.protocol.events import Failure, how_it_ended
 
 Sink = Callable[[bytes], object]
 
@@ -45,7 +45,7 @@ class Exit:
     def __str__(self) -> str:
         if self.timed_out:
             return f"timed out after {self.seconds:.0f} s"
-        return f"was ended by signal {self.signal}" if self.signal else f"exited with code {self.code}"
+        return how_it_ended(self.code, self.signal)
 
 
 def supervise(

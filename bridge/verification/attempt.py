@@ -15,7 +15,7 @@ from bridge.verification.trials import Stage, Trials, listed
 from bridge.verification.watching import PLANTED, WATCHED
 from workflow.protocol import limits
 from workflow.protocol.contract import CHECKS_INTACT, PROTECTED, Criterion, CriterionKind
-from workflow.protocol.events import AgentExited
+from workflow.protocol.events import AgentExited, how_it_ended
 from workflow.protocol.reasons import Reason
 from workflow.protocol.verdict import CriterionResult, Evidence, Verdict
 
@@ -75,9 +75,7 @@ def _ask_verifier(
     if (failure := facts.failure) and failure.reason is not Reason.AGENT_FAILED:
         raise Blocked(failure.reason, failure.detail, failure.resets_at)
     if failure or facts.exit_code != 0:
-        ending = (
-            f"was ended by signal {facts.signal}" if facts.signal else f"exited with code {facts.exit_code}"
-        )
+        ending = how_it_ended(facts.exit_code, facts.signal)
         raise Blocked(
             Reason.VERIFIER_FAILED,
             f"The verifier failed: {failure.detail}" if failure else f"The verifier {ending}.",

@@ -3,6 +3,7 @@
 import stat
 
 from tests.cli.arguments import run
+from tests.cli.relay import Relay
 from tests.harness.agents import CHECK
 
 
@@ -51,7 +52,10 @@ def test_a_viewer_changes_no_policy(stack, repository):
 
 def test_node_add_prints_a_code_that_enrols_until_the_node_is_revoked(stack, unstarted):
     code = stack.cli("node", "add", "cli-elsewhere").stdout.strip()
+    with Relay(stack, lose_reply_to=b"POST") as relay:
+        unstarted.cli("bridge", "enroll", relay.env["HEYAIRA_URL"], code, exits=3)
     unstarted.cli("bridge", "enroll", stack.url, code)
+    assert "used" in unstarted.cli("bridge", "enroll", stack.url, code, "--replace", exits=2).stderr
     assert "cli-elsewhere" in [node["name"] for node in stack.get("overview")["nodes"]]
 
     stack.cli("node", "revoke", "cli-elsewhere")

@@ -13,14 +13,18 @@ from workflow import live
 from workflow.models import Announcement, Delivery, IdempotencyKey, Task, TaskTally, Webhook
 from workflow.protocol import events as e
 from workflow.protocol import limits
+from workflow.selectors.backlog import tasks_by_phase
 from workflow.services.retention import prune
 
 
 def counted(world):
+    assert +Counter(tasks_by_phase()) == Counter(
+        Task.objects.exclude(phase=None).values_list("phase", flat=True)
+    )
     return +Counter(world.call("project_overview").counts)
 
 
-def test_overview_counts_follow_every_change_and_survive_housekeeping(world):
+def test_counts_follow_every_change_and_survive_housekeeping(world):
     world.dispatch()
     world.accept()
     world.act("cancel", world.dispatch())

@@ -1,6 +1,7 @@
 """Claims, ordered events, leases and the server's deadlines."""
 
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.test import override_settings
@@ -12,6 +13,7 @@ from workflow.protocol import limits
 from workflow.protocol.errors import Conflict, NotFound
 from workflow.protocol.events import AgentExited, Ended, Event, Log
 from workflow.protocol.node import Abandonment, EventBatch, Heartbeat, Lease
+from workflow.services import settle
 from workflow.services.claim import claim
 from workflow.services.events import abandon, take_events
 from workflow.services.heartbeat import heartbeat
@@ -45,6 +47,22 @@ def test_verification_goes_before_older_work(world):
     world.dispatch(), world.dispatch()
     world.work()
     assert world.claim().assignment.purpose == "verify"
+
+
+def test_new_work_does_not_overtake_a_verification_whose_settlement_is_on_its_way(world):
+    first, _ = world.dispatch(), world.dispatch()
+    world.claim().end()
+    reply = claim(world.node, uuid4())
+    assert (reply.assignment.purpose, reply.assignment.contract.task, reply.more) == ("verify", first, True)
+    assert not claim(world.node, uuid4()).more
+
+
+def test_settlement_that_fails_holds_up_no_claim(world, monkeypatch):
+    _, second = world.dispatch(), world.dispatch()
+    run = world.claim().end()
+    monkeypatch.setattr(settle, "settle_work", lambda *_: 1 / 0)
+    assert world.claim().assignment.contract.task == second
+    assert Attempt.objects.get(pk=run.assignment.attempt).outcome is None
 
 
 def test_replay_changes_nothing_and_a_gap_or_contradiction_is_refused(world):

@@ -1,46 +1,20 @@
 """Interleavings that chance rarely finds: one transaction is held open until the other waits for it."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
-from django.db import connection, transaction
 
+from tests.server.interleaving import interleave
+from workflow.models import Delivery
 from workflow.protocol.access import OnNode
 from workflow.protocol.errors import Conflict
+from workflow.protocol.node import Enrolment
 from workflow.services import nodes
 from workflow.services.locks import lock_project, lock_task
 from workflow.services.settle import settle_attempt
 
 
-def _on_own_connection(call):
-    try:
-        return call()
-    finally:
-        connection.close()
-
-
-def _someone_waits_for_us():
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
-        return cursor.rowcount > 0
-
-
-def interleave(first, other, then=lambda: None):
-    """`first` and `then` share a transaction; `other` runs between them as far as it can. Its result."""
-    with ThreadPoolExecutor(1) as thread:
-        with transaction.atomic():
-            first()
-            future = thread.submit(_on_own_connection, other)
-            while not (future.done() or _someone_waits_for_us()):
-                time.sleep(0.01)
-            then()
-        return future.result()
-
-
 def test_revoking_a_node_while_a_settlement_makes_the_next_offer(committed_world):
     world = committed_world
-    nodes.issue_credentials(world.node, same_machine=False)
+    nodes.issue_credentials(world.node, "han_test", same_machine=False)
     task = world.dispatch()
     attempt, name = world.claim().end().assignment.attempt, world.node.name
     interleave(lambda: settle_attempt(attempt), lambda: world.call("node_revoke", name=name))
@@ -77,4 +51,20 @@ def test_new_code_does_not_undo_an_enrolment(committed_world):
         with pytest.raises(Conflict, match="already"):
             nodes.add_node(world.owner, OnNode(name="laptop"))
 
-    interleave(lambda: nodes.enroll_node(code, same_machine=False), add_again)
+    interleave(lambda: nodes.enroll_node(Enrolment(code=code), same_machine=False), add_again)
+
+
+@pytest.mark.parametrize("removal_first", [True, False])
+def test_removing_a_webhook_while_a_task_comes_to_rest(committed_world, removal_first):
+    world = committed_world
+    task, webhook = world.dispatch(), world.call("webhook_add", url="https://hooks.example/").id
+    acts = [lambda: world.act("cancel", task), lambda: world.call("webhook_remove", webhook_id=webhook)]
+    interleave(*(acts[::-1] if removal_first else acts))
+    assert (world.get(task).phase, Delivery.objects.exists()) == ("cancelled", False)
+
+
+def test_replayed_claim_does_not_hand_out_an_attempt_that_is_being_cancelled(committed_world):
+    world = committed_world
+    task = world.dispatch()
+    key = world.claim().key
+    assert interleave(lambda: world.act("cancel", task), lambda: world.claim(key)) is None

@@ -13,6 +13,7 @@ from workflow.protocol import limits
 from workflow.protocol.access import Role
 from workflow.protocol.errors import BadInput, Conflict, Forbidden, NotAuthenticated, NotFound
 from workflow.protocol.events import Failure
+from workflow.protocol.node import Enrolment
 from workflow.services.nodes import enroll_node
 
 
@@ -55,13 +56,13 @@ def test_no_node_can_pose_as_the_embedded_one(world):
 
 
 def test_revoked_nodes_token_and_code_are_refused(world):
-    token = enroll_node(world.call("node_add", name="old").code, same_machine=False).token
+    token = enroll_node(Enrolment(code=world.call("node_add", name="old").code), same_machine=False).token
     code = world.call("node_add", name="new").code
     world.call("node_revoke", name="old"), world.call("node_revoke", name="new")
     with pytest.raises(NotAuthenticated):
         authenticate_node(f"Bearer {token}")
     with pytest.raises(NotAuthenticated):
-        enroll_node(code, same_machine=False)
+        enroll_node(Enrolment(code=code), same_machine=False)
 
 
 def test_absurd_quota_reset_neither_lasts_nor_breaks_any_list(world):

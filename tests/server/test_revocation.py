@@ -38,6 +38,21 @@ def test_running_attempt_is_stopped_and_another_operator_takes_over(world):
     assert world.get(task).phase == "done"
 
 
+def test_each_loss_names_its_own_way_out_in_the_block_and_at_a_retry(world):
+    world.report(runtimes=["claude", "command-0a1b"])
+    by_command, by_cli = (world.dispatch(dispatch={"worker": name}) for name in ("command-0a1b", "claude"))
+    world.report(accounts=["another"])
+    for task, words in {by_command: "under \\[runtimes\\]", by_cli: "Allow it again"}.items():
+        with pytest.raises(Conflict, match=words) as refusal:
+            world.act("retry", task)
+        blocker = world.get(task).blocker
+        assert refusal.value.message == f"{blocker.detail} {blocker.next_step}"
+        assert f"heyaira revise {task} " in blocker.next_step
+    world.report()
+    assert world.act("revise", by_command, dispatch={"worker": "claude", "verifier": None}).blocker is None
+    assert world.act("retry", by_cli).phase == "queued"
+
+
 def test_project_keeps_an_owner(world):
     with pytest.raises(Conflict, match="needs an owner"):
         world.call("member_set", user=world.owner.name, role="viewer")

@@ -120,7 +120,9 @@ class World:
     def report(self, **workspace):
         fields = {"name": "shop", "project": self.project.name, "runtimes": ["claude"], "sandboxed": True}
         workspaces = [WorkspaceReport(**fields | {"settings_digest": DIGEST} | workspace)]
-        runtimes = [RuntimeReport(name="claude", ready=True, measures_tokens=True)]
+        runtimes = [
+            RuntimeReport(name=name, ready=True, measures_tokens=True) for name in workspaces[0].runtimes
+        ]
         number = self.node.reported.number + 1 if self.node.reported else 1
         report = NodeReport(
             number=number,

@@ -67,7 +67,7 @@ WINDOWS: dict[type[Model], type[Window]] = {
         "id task_id sequence", "task", base=_OfTask, ordering=("-task_id", "-sequence")
     ),
     models.Delivery: window("id webhook_id due_at delivered_at", "announcement__task", base=_OfTask),
-    models.TaskTally: window("id project status writer tasks", "project__name"),
+    models.TaskTally: window("id project status phase writer tasks", "project__name"),
     models.Plan: window("id title project created_at", "title"),
     models.Profile: window("name version project created_at", "name"),
 }

@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
@@ -20,9 +19,9 @@ from workflow.api.arguments import arguments_of, json_object
 from workflow.api.errors import headers_for
 from workflow.api.openapi import openapi
 from workflow.authentication import authenticate, authenticate_node, require_protocol
-from workflow.live import database_away
 from workflow.models import Node
 from workflow.operations import Operation
+from workflow.outages import database_away, is_outage
 from workflow.protocol.errors import HeyAiraError, InternalError, NotFound
 from workflow.protocol.jobs import JobResult
 from workflow.protocol.node import (
@@ -53,7 +52,7 @@ class _View(APIView):
     content_negotiation_class = _AlwaysJson
 
     def handle_exception(self, exc: Exception) -> Response:
-        error = database_away() if isinstance(exc, OperationalError) else exc
+        error = database_away() if is_outage(exc) else exc
         if isinstance(error, HeyAiraError):
             return Response(error.as_json(), error.status, headers=headers_for(error))
         if isinstance(error, APIException):
@@ -93,7 +92,7 @@ class EnrollView(_View):
     def post(self, request: Request) -> HttpResponse:
         require_protocol(request.headers.get(PROTOCOL_HEADER))
         same_machine = urlsplit(f"//{request.get_host()}").hostname in LOOPBACK_HOSTS
-        return _reply(enroll_node(parse(Enrolment, json_object(request.body)).code, same_machine))
+        return _reply(enroll_node(parse(Enrolment, json_object(request.body)), same_machine))
 
 
 class _NodeView(_View):

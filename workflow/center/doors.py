@@ -6,15 +6,15 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
-from django.db import OperationalError
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_http_methods
 
 from workflow.actor import Actor
-from workflow.live import database_away
 from workflow.models import Project
+from workflow.outages import database_away, is_outage
 from workflow.protocol.access import Role
 from workflow.protocol.errors import HeyAiraError, NotAuthenticated
 
@@ -34,8 +34,10 @@ def door(*methods: str) -> Callable[[View], View]:
                     return view(request, Actor.of(request.user), **path)
             except HeyAiraError as error:
                 return refusal(request, error)
-            except OperationalError:
-                return _in_words(database_away())
+            except DatabaseError as error:
+                if is_outage(error):
+                    return _in_words(database_away())
+                raise
             if from_htmx(request):
                 # Leaving for the login page would lose what was typed.
                 message = "You are logged out. Log in again in another tab, then try once more."

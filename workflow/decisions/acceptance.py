@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from uuid import UUID
 
-from workflow.decisions.settlement import how_it_exited
 from workflow.protocol.contract import Contract, Criterion, CriterionKind
-from workflow.protocol.events import Ended, Failure, RunFacts
+from workflow.protocol.events import Ended, Failure, RunFacts, how_it_ended
 from workflow.protocol.reasons import Reason
 from workflow.protocol.verdict import CheckRun, CriterionResult, Evidence, Result, Verdict
 
@@ -44,7 +43,7 @@ def with_result(verdict: Verdict, result: Result) -> list[CriterionResult]:
 def _failure_of_verifier(binding: Binding, run: RunFacts | None) -> Failure | None:
     if binding.contract.verifier is None or (run and run.clean):
         return None
-    what = how_it_exited(run) if run else "never ran"
+    what = how_it_ended(run.exit_code, run.signal) if run else "never ran"
     return (run and run.failure) or Failure(reason=Reason.VERIFIER_FAILED, detail=f"The verifier {what}.")
 
 

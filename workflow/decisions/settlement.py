@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from workflow.protocol import limits
 from workflow.protocol.contract import Limits
-from workflow.protocol.events import Ended, Failure, KeptWork, RunFacts
+from workflow.protocol.events import Ended, Failure, KeptWork, RunFacts, how_it_ended
 from workflow.protocol.reasons import PROVIDER_REFUSALS, Outcome, Reason
 
 
@@ -62,16 +62,13 @@ def backoff_seconds(automatic_retries: int) -> int:
     return limits.RETRY_BACKOFF_SECONDS << (automatic_retries - 1) if automatic_retries else 0
 
 
-def how_it_exited(run: RunFacts) -> str:
-    return f"was ended by signal {run.signal}" if run.signal else f"exited with code {run.exit_code}"
-
-
 def _failure_of_run(run: RunFacts | None) -> Failure | None:
     if run is None:
         return Failure(reason=Reason.SETTLEMENT_FAILED, detail="The node never reported the agent's exit.")
     if run.clean:
         return None
-    return run.failure or Failure(reason=Reason.AGENT_FAILED, detail=f"The agent {how_it_exited(run)}.")
+    detail = f"The agent {how_it_ended(run.exit_code, run.signal)}."
+    return run.failure or Failure(reason=Reason.AGENT_FAILED, detail=detail)
 
 
 def _shortfall(work: KeptWork | None, standing: Standing) -> Failure | None:

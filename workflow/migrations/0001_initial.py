@@ -328,6 +328,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('status', models.TextField(choices=[('todo', 'todo'), ('in_progress', 'in_progress'), ('blocked', 'blocked'), ('done', 'done')])),
+                ('phase', models.TextField(blank=True, choices=[('ready', 'ready'), ('queued', 'queued'), ('claimed', 'claimed'), ('preparing', 'preparing'), ('running', 'running'), ('awaiting_verification', 'awaiting_verification'), ('verifying', 'verifying'), ('changes_requested', 'changes_requested'), ('done', 'done'), ('blocked', 'blocked'), ('cancelled', 'cancelled')])),
                 ('writer', models.IntegerField()),
                 ('tasks', models.BigIntegerField()),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='tallies', to='workflow.project')),
@@ -490,11 +491,11 @@ class Migration(migrations.Migration):
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='task',
-            trigger=pgtrigger.compiler.Trigger(name='tallied', sql=pgtrigger.compiler.UpsertTriggerSql(func='\n    INSERT INTO workflow_tasktally AS tally (project_id, status, writer, tasks)\n    SELECT project_id, status, pg_backend_pid(), tasks\n    FROM (VALUES (OLD.project_id, OLD.status, -1), (NEW.project_id, NEW.status, 1))\n        AS change (project_id, status, tasks)\n    WHERE status IS NOT NULL\n    ON CONFLICT (project_id, status, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;\n    RETURN NULL;\n', hash='11966b6f81e135c637ed8976c21e7db119672ea4', operation='INSERT OR DELETE', pgid='pgtrigger_tallied_584b8', table='workflow_task', when='AFTER')),
+            trigger=pgtrigger.compiler.Trigger(name='tallied', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO workflow_tasktally AS tally (project_id, status, phase, writer, tasks)\n    SELECT project_id, status, coalesce(phase, ''), pg_backend_pid(), tasks\n    FROM (VALUES (OLD.project_id, OLD.status, OLD.phase, -1), (NEW.project_id, NEW.status, NEW.phase, 1))\n        AS change (project_id, status, phase, tasks)\n    WHERE status IS NOT NULL\n    ON CONFLICT (project_id, status, phase, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;\n    RETURN NULL;\n", hash='57e156a21401a95657abd3bd0bca5d6b9928786e', operation='INSERT OR DELETE', pgid='pgtrigger_tallied_584b8', table='workflow_task', when='AFTER')),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='task',
-            trigger=pgtrigger.compiler.Trigger(name='tallied_anew', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (OLD.status <> NEW.status OR OLD.project_id <> NEW.project_id)', func='\n    INSERT INTO workflow_tasktally AS tally (project_id, status, writer, tasks)\n    SELECT project_id, status, pg_backend_pid(), tasks\n    FROM (VALUES (OLD.project_id, OLD.status, -1), (NEW.project_id, NEW.status, 1))\n        AS change (project_id, status, tasks)\n    WHERE status IS NOT NULL\n    ON CONFLICT (project_id, status, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;\n    RETURN NULL;\n', hash='765be3b4b97d1e416523221f7520803965fa29f1', operation='UPDATE', pgid='pgtrigger_tallied_anew_4f26a', table='workflow_task', when='AFTER')),
+            trigger=pgtrigger.compiler.Trigger(name='tallied_anew', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN ((OLD.project_id, OLD.status, OLD.phase) IS DISTINCT FROM (NEW.project_id, NEW.status, NEW.phase))', func="\n    INSERT INTO workflow_tasktally AS tally (project_id, status, phase, writer, tasks)\n    SELECT project_id, status, coalesce(phase, ''), pg_backend_pid(), tasks\n    FROM (VALUES (OLD.project_id, OLD.status, OLD.phase, -1), (NEW.project_id, NEW.status, NEW.phase, 1))\n        AS change (project_id, status, phase, tasks)\n    WHERE status IS NOT NULL\n    ON CONFLICT (project_id, status, phase, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;\n    RETURN NULL;\n", hash='9d28e52e728856e6b18cb3165564eddaa7682b3d', operation='UPDATE', pgid='pgtrigger_tallied_anew_4f26a', table='workflow_task', when='AFTER')),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='receipt',
@@ -574,7 +575,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='tasktally',
-            constraint=models.UniqueConstraint(fields=('project', 'status', 'writer'), name='one_tally_per_writer'),
+            constraint=models.UniqueConstraint(fields=('project', 'status', 'phase', 'writer'), name='one_tally_per_writer'),
         ),
         migrations.AddIndex(
             model_name='delivery',

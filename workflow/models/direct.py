@@ -5,6 +5,7 @@ Columns and conversions still come from the models. Everything off that way uses
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
@@ -19,10 +20,11 @@ _Get = TypeVar("_Get")
 
 Statement = tuple[str, list[Any]]
 
+_BIRTHS = "_linked_rows_created_at"
+
 
 def rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
     database = connections[DEFAULT_DB_ALIAS]
-    database.close_if_health_check_failed()
     database.ensure_connection()
     wrap: Any = database.make_debug_cursor if database.queries_logged else database.make_cursor
     # Django's own cursor merges the parameters into the text, so each statement would be planned anew.
@@ -33,14 +35,17 @@ def rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
 
 def select(model: type[M], clauses: str, *parameters: Any, without: tuple[str, ...] = ()) -> list[M]:
     """`clauses` is what follows `SELECT ... FROM table it`. Fields left out load when they are read."""
-    fields, head = _selection(model, without)
+    fields, lasting, head = _selection(model, without)
     names, database = [field.attname for field in fields], connections[DEFAULT_DB_ALIAS]
     decoded = [(index, field) for index, field in enumerate(fields) if isinstance(field, models.JSONField)]
     found = []
     for row in map(list, rows(f"{head} {clauses}", *parameters)):
         for index, field in decoded:
             row[index] = field.from_db_value(row[index], field.cached_col, database)
-        found.append(model.from_db(DEFAULT_DB_ALIAS, names, row))
+        instance = model.from_db(DEFAULT_DB_ALIAS, names, row[: len(names)])
+        links = [(link.related_model, getattr(instance, link.attname)) for link in lasting]
+        instance.__dict__[_BIRTHS] = dict(zip(links, row[len(names) :], strict=True))
+        found.append(instance)
     return found
 
 
@@ -86,7 +91,7 @@ def updating(instance: models.Model) -> Statement:
 
 
 def together(*statements: Statement) -> None:
-    """One round trip. None of the statements sees another's effect."""
+    """One round trip. None of the statements sees another's effect, and only the last may be a SELECT."""
     *earlier, (last, _) = statements
     steps = ", ".join(f"step_{number} AS ({sql})" for number, (sql, _) in enumerate(earlier))
     rows(f"WITH {steps} {last}", *(value for _, values in statements for value in values))
@@ -95,9 +100,9 @@ def together(*statements: Statement) -> None:
 class _FollowsDirectly(ForwardManyToOneDescriptor):  # type: ignore[type-arg]
     def get_object(self, instance: models.Model) -> models.Model:
         model: Any = self.field.related_model
-        load = _remembered if getattr(model, "never_changes", False) else _by_id
-        found: models.Model = load(model, getattr(instance, self.field.attname))
-        return found
+        pk = getattr(instance, self.field.attname)
+        created_at = instance.__dict__.get(_BIRTHS, {}).get((model, pk))
+        return _remembered(model, pk, created_at) if created_at else _by_id(model, pk)
 
 
 class Link(models.ForeignKey[_Set, _Get]):
@@ -115,13 +120,22 @@ def _by_id(model: type[M], pk: object) -> M:
     return found
 
 
-_remembered = lru_cache(maxsize=64)(_by_id)
+@lru_cache(maxsize=64)
+def _remembered(model: type[models.Model], pk: object, created_at: datetime) -> models.Model:
+    """The id alone would not do: after a restore or a failover, Postgres gives ids out again."""
+    return _by_id(model, pk)
 
 
 @cache
-def _selection(model: type[models.Model], without: tuple[str, ...]) -> tuple[list[Any], str]:
-    fields = [field for field in model._meta.concrete_fields if field.name not in without]
-    return fields, f"SELECT {_columns(fields, 'it.')} FROM {model._meta.db_table} it"
+def _selection(model: type[models.Model], without: tuple[str, ...]) -> tuple[list[Any], list[Any], str]:
+    """The fields; those of them that link to a row which never changes; and SQL for both."""
+    fields: list[Any] = [field for field in model._meta.concrete_fields if field.name not in without]
+    lasting = [f for f in fields if isinstance(f, Link) and hasattr(f.related_model, "never_changes")]
+    births = "".join(
+        f", (SELECT created_at FROM {link.related_model._meta.db_table} WHERE id = it.{link.column})"
+        for link in lasting
+    )
+    return fields, lasting, f"SELECT {_columns(fields, 'it.')}{births} FROM {model._meta.db_table} it"
 
 
 def _columns(fields: Sequence[Any], prefix: str = "") -> str:

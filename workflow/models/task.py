@@ -21,12 +21,12 @@ from workflow.protocol.requests import TaskTerms
 
 _RESTING = FINAL | {Phase.BLOCKED, Phase.CHANGES_REQUESTED}
 _TALLY = """
-    INSERT INTO workflow_tasktally AS tally (project_id, status, writer, tasks)
-    SELECT project_id, status, pg_backend_pid(), tasks
-    FROM (VALUES (OLD.project_id, OLD.status, -1), (NEW.project_id, NEW.status, 1))
-        AS change (project_id, status, tasks)
+    INSERT INTO workflow_tasktally AS tally (project_id, status, phase, writer, tasks)
+    SELECT project_id, status, coalesce(phase, ''), pg_backend_pid(), tasks
+    FROM (VALUES (OLD.project_id, OLD.status, OLD.phase, -1), (NEW.project_id, NEW.status, NEW.phase, 1))
+        AS change (project_id, status, phase, tasks)
     WHERE status IS NOT NULL
-    ON CONFLICT (project_id, status, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;
+    ON CONFLICT (project_id, status, phase, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;
     RETURN NULL;
 """
 GROUP = models.Func(
@@ -163,7 +163,8 @@ class Task(models.Model):
                 when=pgtrigger.After,
                 operation=pgtrigger.Update,
                 condition=pgtrigger.Condition(
-                    "(OLD.status <> NEW.status OR OLD.project_id <> NEW.project_id)"
+                    "((OLD.project_id, OLD.status, OLD.phase) IS DISTINCT FROM "
+                    "(NEW.project_id, NEW.status, NEW.phase))"
                 ),
                 func=_TALLY,
             ),
@@ -189,13 +190,15 @@ class Task(models.Model):
 
 
 class TaskTally(models.Model):
-    """A project's tasks in a status are the sum of a few of these, which the tasks' triggers keep.
+    """A project's tasks in a status or phase are the sum of a few of these, which the tasks' triggers keep.
 
     Each database connection has rows of its own, so that no transaction waits for another's count.
     """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="tallies", db_index=False)
     status = models.TextField(choices=choices(Status))
+    phase = models.TextField(choices=choices(Phase), blank=True)
+    """Empty for plain tasks."""
     writer = models.IntegerField()
     """The connection's process id, or 0 for what housekeeping has gathered."""
     tasks = models.BigIntegerField()
@@ -203,7 +206,9 @@ class TaskTally(models.Model):
     class Meta:
         verbose_name_plural = "task tallies"
         constraints = [
-            models.UniqueConstraint(fields=["project", "status", "writer"], name="one_tally_per_writer")
+            models.UniqueConstraint(
+                fields=["project", "status", "phase", "writer"], name="one_tally_per_writer"
+            )
         ]
 
 

@@ -49,6 +49,10 @@ class RunFacts(Schema):
         return self.exit_code == 0 and self.signal is None and self.failure is None
 
 
+def how_it_ended(exit_code: int | None, signal: int | None) -> str:
+    return f"was ended by signal {signal}" if signal else f"exited with code {exit_code}"
+
+
 class KeptWork(Schema):
     """One look at a work attempt's checkout, stored under the attempt's own ref."""
 

@@ -16,7 +16,7 @@ A 4xx reply is final; a 5xx reply or none is worth sending again.
 
 from enum import StrEnum
 from typing import Annotated
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from pydantic import Field
 
@@ -30,6 +30,9 @@ from workflow.protocol.verdict import CriterionResult
 
 PROTOCOL_VERSION = 1
 PROTOCOL_HEADER = "HeyAira-Protocol"
+
+RUN_COMMAND_PREFIX = "command-"
+"""Begins the name of a runtime that stands for a command given to `heyaira run`."""
 
 
 class Bell(StrEnum):
@@ -50,6 +53,8 @@ class Acknowledged(Schema):
 
 class Enrolment(Schema):
     code: Line
+    key: UUID = Field(default_factory=uuid4)
+    """The node's own secret. Sent again with the same code, it recovers a reply that was lost."""
 
 
 class NodeCredentials(Schema):

@@ -88,8 +88,8 @@ NEVER_AUTOMATIC = frozenset(
     }
 )
 
-_RETRY = "`heyaira retry {id}`"
-_REVISE = "`heyaira revise {id} --file TASK.toml`"
+RETRY = "`heyaira retry {id}`"
+REVISE = "`heyaira revise {id} --file TASK.toml`"
 _LOG = "Read `heyaira logs {id}`"
 
 REMEDIES = {
@@ -98,33 +98,33 @@ REMEDIES = {
         "or finish by hand with `heyaira checkout {id}`."
     ),
     Reason.NO_CHANGE: "Tell the agent what is missing: `heyaira retry {id} --note TEXT`.",
-    Reason.MISSING_RESULT: f"Have the agent write the result file: {_RETRY}.",
+    Reason.MISSING_RESULT: f"Have the agent write the result file: {RETRY}.",
     Reason.NEEDS_INPUT: "Answer the question: `heyaira retry {id} --note ANSWER`.",
-    Reason.AGENT_FAILED: f"{_LOG}, then {_RETRY}.",
-    Reason.AGENT_IDLE: f"{_LOG}, then {_RETRY}, or raise idle_seconds with {_REVISE}.",
-    Reason.DEADLINE_EXCEEDED: f"Go on from the kept work with {_RETRY}, or raise max_seconds with {_REVISE}.",
-    Reason.BUDGET_EXCEEDED: f"Go on from the kept work with {_RETRY}, or raise the budget with {_REVISE}.",
-    Reason.QUOTA_EXHAUSTED: f"Run {_RETRY}; the task starts when the quota resets.",
-    Reason.PROVIDER_UNAVAILABLE: f"When the provider is back, run {_RETRY}.",
-    Reason.NOT_LOGGED_IN: f"Log the agent's CLI in on the node, then {_RETRY}.",
-    Reason.POLICY_DENIED: f"Allow it in the node's bridge.toml, then {_RETRY}.",
-    Reason.POLICY_CHANGED: f"Accept the node's new policy with {_RETRY}, which makes a new revision.",
-    Reason.PREPARATION_FAILED: f"{_LOG}, mend the setup or the base, then {_RETRY}.",
-    Reason.MISSING_TOOL: f"Install the program on the node, then {_RETRY}.",
-    Reason.MISSING_MCP: f"Mend the MCP server in the node's bridge.toml, then {_RETRY}.",
+    Reason.AGENT_FAILED: f"{_LOG}, then {RETRY}.",
+    Reason.AGENT_IDLE: f"{_LOG}, then {RETRY}, or raise idle_seconds with {REVISE}.",
+    Reason.DEADLINE_EXCEEDED: f"Go on from the kept work with {RETRY}, or raise max_seconds with {REVISE}.",
+    Reason.BUDGET_EXCEEDED: f"Go on from the kept work with {RETRY}, or raise the budget with {REVISE}.",
+    Reason.QUOTA_EXHAUSTED: f"Run {RETRY}; the task starts when the quota resets.",
+    Reason.PROVIDER_UNAVAILABLE: f"When the provider is back, run {RETRY}.",
+    Reason.NOT_LOGGED_IN: f"Log the agent's CLI in on the node, then {RETRY}.",
+    Reason.POLICY_DENIED: f"Allow it in the node's bridge.toml, then {RETRY}.",
+    Reason.POLICY_CHANGED: f"Accept the node's new policy with {RETRY}, which makes a new revision.",
+    Reason.PREPARATION_FAILED: f"{_LOG}, mend the setup or the base, then {RETRY}.",
+    Reason.MISSING_TOOL: f"Install the program on the node, then {RETRY}.",
+    Reason.MISSING_MCP: f"Mend the MCP server in the node's bridge.toml, then {RETRY}.",
     Reason.MISSING_EVIDENCE: (
-        f"Verify again with {_RETRY}, send it back to the worker by adding `--note TEXT`, "
-        f"or change the criteria with {_REVISE}."
+        f"Verify again with {RETRY}, send it back to the worker by adding `--note TEXT`, "
+        f"or change the criteria with {REVISE}."
     ),
-    Reason.VERIFIER_FAILED: f"{_LOG}, then verify the same commit again with {_RETRY}.",
-    Reason.INVALID_VERDICT: f"Verify the same commit again with {_RETRY}.",
-    Reason.CANDIDATE_MODIFIED: f"Verify the same commit again with {_RETRY}.",
-    Reason.LEASE_EXPIRED: f"Check that the node is awake and online, then {_RETRY}.",
-    Reason.INTERRUPTED: f"Go on from the kept work with {_RETRY}.",
-    Reason.AUTHORIZATION_LOST: f"Have an operator run {_RETRY}, or choose another node with {_REVISE}.",
-    Reason.NODE_UNAVAILABLE: f"Start the node's Bridge, then {_RETRY}.",
-    Reason.DISK_FULL: f"Free disk space on the node, then {_RETRY}.",
-    Reason.SETTLEMENT_FAILED: f"{_LOG} and the server's log, then {_RETRY}.",
-    Reason.DEPENDENCY_UNMET: f"Retry the parent task, or change `after` with {_REVISE}.",
-    Reason.DEPENDENCY_CONFLICT: f"Merge the parents' work by hand and name that base with {_REVISE}.",
+    Reason.VERIFIER_FAILED: f"{_LOG}, then verify the same commit again with {RETRY}.",
+    Reason.INVALID_VERDICT: f"Verify the same commit again with {RETRY}.",
+    Reason.CANDIDATE_MODIFIED: f"Verify the same commit again with {RETRY}.",
+    Reason.LEASE_EXPIRED: f"Check that the node is awake and online, then {RETRY}.",
+    Reason.INTERRUPTED: f"Go on from the kept work with {RETRY}.",
+    Reason.AUTHORIZATION_LOST: f"Have an operator run {RETRY}, or choose another node with {REVISE}.",
+    Reason.NODE_UNAVAILABLE: f"Start the node's Bridge, then {RETRY}.",
+    Reason.DISK_FULL: f"Free disk space on the node, then {RETRY}.",
+    Reason.SETTLEMENT_FAILED: f"{_LOG} and the server's log, then {RETRY}.",
+    Reason.DEPENDENCY_UNMET: f"Retry the parent task, or change `after` with {REVISE}.",
+    Reason.DEPENDENCY_CONFLICT: f"Merge the parents' work by hand and name that base with {REVISE}.",
 }

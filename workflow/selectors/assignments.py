@@ -1,5 +1,6 @@
 """What a node is owed, and what it is told with an attempt."""
 
+from typing import NamedTuple
 from uuid import UUID
 
 from django.conf import settings
@@ -17,7 +18,10 @@ from workflow.selectors.attempts import last_rejection
 
 JOBS_DUE = "WHERE node_id = %s AND due_at <= clock_timestamp()"
 _NEXT_OFFER = """
-SELECT id FROM workflow_attempt offer
+SELECT id, CASE WHEN purpose = 'work' THEN (
+    SELECT id FROM workflow_attempt ended WHERE ended.node_id = offer.node_id AND outcome IS NULL
+      AND purpose = 'work' AND ended_at IS NOT NULL AND settlement_tries = 0 LIMIT 1) END
+FROM workflow_attempt offer
 WHERE node_id = %s AND outcome IS NULL AND claimed_at IS NULL AND due_at <= clock_timestamp()
   AND NOT EXISTS (
     SELECT FROM workflow_accountpause pause WHERE pause.until > clock_timestamp()
@@ -26,9 +30,15 @@ ORDER BY purpose = 'work', due_at LIMIT 1
 """
 
 
-def next_offer(node: Node) -> UUID | None:
+class Offer(NamedTuple):
+    attempt: UUID
+    overtakes: UUID | None
+    """Ended work of the same node, whose verification would go first if it were settled already."""
+
+
+def next_offer(node: Node) -> Offer | None:
     """Verification first, then the oldest."""
-    return next((attempt for (attempt,) in direct.rows(_NEXT_OFFER, node.pk)), None)
+    return next(map(Offer._make, direct.rows(_NEXT_OFFER, node.pk)), None)
 
 
 def owed_jobs(node: Node) -> OwedJobs:

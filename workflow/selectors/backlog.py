@@ -1,12 +1,12 @@
-"""What the whole server holds and owes, for monitoring. Apart from `tasks`, only live rows are read."""
+"""What the whole server holds and owes, for monitoring. Only tallies and live rows are read."""
 
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Count, F, Max, QuerySet
+from django.db.models import Count, F, Max, QuerySet, Sum
 from django.db.models.functions import Now
 
-from workflow.models import Attempt, Delivery, Node, NodeJob, Task
+from workflow.models import Attempt, Delivery, Node, NodeJob, TaskTally
 from workflow.models.attempt import LEASED, OFFERED, TO_SETTLE
 from workflow.protocol.phases import Phase
 from workflow.selectors.nodes import is_online
@@ -19,7 +19,7 @@ class Queue:
 
 
 def tasks_by_phase() -> dict[Phase, int]:
-    counts = dict(Task.objects.exclude(phase=None).values_list("phase").annotate(count=Count("*")))
+    counts = dict(TaskTally.objects.values_list("phase").annotate(Sum("tasks")))
     return {phase: counts.get(phase, 0) for phase in Phase}
 
 

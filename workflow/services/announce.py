@@ -23,7 +23,8 @@ def announce(task: Task) -> None:
     announcement = direct.insert(
         Announcement(id=announcement_id, task=task, sequence=task.history_length, payload=payload)
     )
-    for webhook in direct.select(Webhook, "WHERE project_id = %s", task.project_id):
+    # A webhook that is being removed goes before we look, or after our deliveries are there to go with it.
+    for webhook in direct.select(Webhook, "WHERE project_id = %s FOR KEY SHARE", task.project_id):
         delivery = Delivery.objects.create(announcement=announcement, webhook=webhook)
         ring_worker(ServerJob.DELIVER, delivery.pk)
 

@@ -64,7 +64,7 @@ def stop_active_attempt(task: Task, outcome: Outcome | Reason, detail: str = "")
     return attempt
 
 
-def cut_short(task: Task, reason: Reason, detail: str, actor: str = SERVER) -> None:
+def cut_short(task: Task, reason: Reason, detail: str, actor: str = SERVER, remedy: str = "") -> None:
     """Block an unfinished task from outside its attempt, whatever that is doing."""
     attempt = stop_active_attempt(task, reason, detail)
-    block(task, Failure(reason=reason, detail=detail), attempt, actor)
+    block(task, Failure(reason=reason, detail=detail), attempt, actor, remedy)

@@ -1,18 +1,18 @@
 """A server's first user and project, and the embedded stack's node."""
 
 from django.contrib.auth.models import User
-from django.db import transaction
 
-from workflow.credentials import API_TOKEN, new_secret
+from workflow.credentials import API_TOKEN, NODE_TOKEN, new_secret
 from workflow.models import ApiToken, Membership, Node, Project
 from workflow.protocol.access import Role
 from workflow.protocol.contract import DEFAULT
 from workflow.protocol.node import NodeCredentials
 from workflow.services.locks import lock_name
 from workflow.services.nodes import LOCAL, issue_credentials
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def set_up_owner(token_name: str) -> str:
     """Makes the owner and the default project if they are missing, and replaces the owner's named token."""
     lock_name(LOCAL)
@@ -35,10 +35,10 @@ def set_up_owner(token_name: str) -> str:
     return token
 
 
-@transaction.atomic
+@atomically
 def set_up_local() -> tuple[str, NodeCredentials]:
     """Makes what is missing, and replaces the secrets: the owner's token and the local node's credentials."""
     token = set_up_owner(LOCAL)
     node, _ = Node.objects.get_or_create(name=LOCAL, revoked_at=None)
     node.projects.add(Project.objects.get(name=DEFAULT))
-    return token, issue_credentials(node, same_machine=True)
+    return token, issue_credentials(node, new_secret(NODE_TOKEN)[0], same_machine=True)

@@ -1,5 +1,3 @@
-from django.db import transaction
-
 from workflow.actor import Actor
 from workflow.protocol.phases import Phase
 from workflow.protocol.reasons import Outcome
@@ -7,9 +5,10 @@ from workflow.protocol.requests import CancelTask
 from workflow.services.attempts import stop_active_attempt
 from workflow.services.locks import lock_for_operator, wrong_phase
 from workflow.services.phases import move
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def cancel_task(actor: Actor, given: CancelTask) -> int:
     task = lock_for_operator(actor, given)
     if task.phase is None:

@@ -2,19 +2,18 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 
 from workflow.models import Attempt, Node, direct
 from workflow.protocol import limits
 from workflow.protocol.contract import CriterionKind
 from workflow.protocol.node import ClaimReply
 from workflow.protocol.phases import Phase, Purpose
-from workflow.protocol.reasons import Reason
 from workflow.selectors.assignments import assignment_of, next_offer
-from workflow.selectors.authority import lost_authority
-from workflow.services.attempts import cut_short
 from workflow.services.locks import lock_attempt, lock_name, now
 from workflow.services.phases import move
+from workflow.services.revocation import block_if_unauthorized
+from workflow.services.settle import settle_attempt
+from workflow.services.transactions import atomically
 
 # A command runs on the candidate, with the base's checks, at the base, and again to place blame.
 _RUNS_OF_A_STEP = 5
@@ -27,31 +26,37 @@ def claim(node: Node, key: UUID) -> ClaimReply:
     return reply
 
 
-@transaction.atomic
+@atomically
 def _try_claim(node: Node, key: UUID) -> ClaimReply | None:
-    """None if the offer that it saw was gone by the time it had the lock."""
+    """None if the offers have changed since it looked."""
     lock_name(f"claim:{key}")
-    if won := direct.first(Attempt, "WHERE claim_key = %s", key):
-        holds = won.node_id == node.pk and won.leased and (won.lease_expires_at or now()) > now()
-        if not holds:
-            return ClaimReply(assignment=None, spent=True)
-        _start_lease(won)
-        won.save(update_fields=["lease_expires_at"])
-        return ClaimReply(assignment=assignment_of(won), more=True)
+    for (won,) in direct.rows("SELECT id FROM workflow_attempt WHERE claim_key = %s", key):
+        return _repeat(node, won)
 
-    attempt_id = next_offer(node)
-    if attempt_id is None:
+    offer = next_offer(node)
+    if offer is None:
         return ClaimReply(assignment=None)
-    task, attempt = lock_attempt(attempt_id)
-    if attempt.outcome or attempt.claimed_at:
+    if offer.overtakes:
+        # A node claims as soon as its last event is stored, and so is always ahead of the settlement job.
+        settle_attempt(offer.overtakes)
         return None
-    if lost := lost_authority(task):
-        cut_short(task, Reason.AUTHORIZATION_LOST, lost)
+    task, attempt = lock_attempt(offer.attempt)
+    if attempt.outcome or attempt.claimed_at or block_if_unauthorized(task):
         return None
     _lease(attempt, key)
     target = Phase.CLAIMED if attempt.purpose == Purpose.WORK else Phase.VERIFYING
     move(task, target, f"node {node}", attempt=attempt)
     return ClaimReply(assignment=assignment_of(attempt), more=next_offer(node) is not None)
+
+
+def _repeat(node: Node, attempt_id: UUID) -> ClaimReply:
+    _, attempt = lock_attempt(attempt_id)
+    assert attempt.lease_expires_at
+    if attempt.node_id != node.pk or not attempt.leased or attempt.lease_expires_at <= now():
+        return ClaimReply(assignment=None, spent=True)
+    _start_lease(attempt)
+    direct.update(attempt)
+    return ClaimReply(assignment=assignment_of(attempt), more=True)
 
 
 def _start_lease(attempt: Attempt) -> None:

@@ -2,15 +2,15 @@
 
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import Q
 from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken, clear_expired
 
 from workflow.actor import Actor
 from workflow.services.locks import now
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def disconnect_client(actor: Actor, client: int) -> None:
     actor.require_whole_authority("Disconnecting a client")
     for model in (Grant, RefreshToken, AccessToken):

@@ -1,7 +1,5 @@
 from textwrap import shorten
 
-from django.db import transaction
-
 from workflow.actor import Actor
 from workflow.models import Plan, Project, Task, direct
 from workflow.protocol.access import Role
@@ -12,9 +10,10 @@ from workflow.services.dispatch import dispatch
 from workflow.services.history import record
 from workflow.services.idempotency import once
 from workflow.services.search import index_words
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def create_task(actor: Actor, given: CreateTask) -> int:
     project = actor.project(given.project, Role.OPERATOR)
     return once(actor, project, given, lambda: add_task(actor, project, given).pk)

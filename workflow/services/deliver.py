@@ -18,7 +18,9 @@ def try_delivery(delivery_id: int) -> None:
     held_until = Clock() + timedelta(seconds=3 * limits.DELIVERY_SECONDS)
     if not row.filter(due_at__lte=Clock()).update(due_at=held_until):
         return
-    delivery = row.select_related("webhook", "announcement").get()
+    delivery = row.select_related("webhook", "announcement").first()
+    if delivery is None:  # Its webhook was removed just now.
+        return
     if not connection.in_atomic_block:
         connection.close()  # Back to the pool while the subscriber takes its time.
     answer = send(delivery.webhook, delivery.announcement.payload)

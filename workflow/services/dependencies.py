@@ -2,8 +2,6 @@
 
 from collections import deque
 
-from django.db import transaction
-
 from workflow.models import Task, direct
 from workflow.protocol.errors import BadInput
 from workflow.protocol.phases import Phase, Status
@@ -11,6 +9,7 @@ from workflow.protocol.reasons import Reason
 from workflow.services.locks import lock_project, lock_task
 from workflow.services.phases import move
 from workflow.services.start import start_if_due
+from workflow.services.transactions import atomically
 
 _PHASES = "SELECT id, phase FROM workflow_task WHERE id = ANY(%s::bigint[]) AND project_id = %s"
 _ITSELF_AND_DEPENDENTS = """
@@ -49,7 +48,7 @@ def set_parents(task: Task, after: list[int]) -> None:
     direct.rows(_SET_EDGES, task.pk, after, task.pk, after)
 
 
-@transaction.atomic
+@atomically
 def advance(task_id: int) -> None:
     task = lock_task(task_id)
     if task.waiting:

@@ -1,5 +1,3 @@
-from django.db import transaction
-
 from workflow.actor import Actor
 from workflow.models import Task
 from workflow.protocol.errors import BadInput
@@ -15,9 +13,10 @@ from workflow.services.placement import (
     refuse_the_impossible,
 )
 from workflow.services.start import start_if_due
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def dispatch_task(actor: Actor, given: DispatchTask) -> int:
     task = lock_for_operator(actor, given)
     if task.phase is None:

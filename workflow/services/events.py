@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 
 from workflow.doorbells import ServerJob, notifying, ring_worker
 from workflow.models import Attempt, AttemptEvent, DiffFile, Node, Task, direct
@@ -20,9 +19,10 @@ from workflow.services.history import record
 from workflow.services.locks import lock_attempt, now
 from workflow.services.phases import move
 from workflow.services.reaper import reap_if_overdue
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def take_events(node: Node, attempt_id: UUID, batch: EventBatch) -> EventsTaken:
     task, attempt = _lock_own(node, attempt_id, batch.fence)
     moment = now()
@@ -53,7 +53,7 @@ def take_events(node: Node, attempt_id: UUID, batch: EventBatch) -> EventsTaken:
     return EventsTaken(sequence=batch.events[-1].sequence if batch.events else attempt.sequence)
 
 
-@transaction.atomic
+@atomically
 def abandon(node: Node, attempt_id: UUID, given: Abandonment) -> None:
     task, attempt = _lock_own(node, attempt_id, given.fence)
     if given.commit and not attempt.commit:

@@ -2,8 +2,6 @@
 
 import re
 
-from django.db import transaction
-
 from workflow.actor import Actor
 from workflow.models import Task
 from workflow.protocol import limits
@@ -16,9 +14,10 @@ from workflow.protocol.views import MergeView
 from workflow.services.announce import owe_job
 from workflow.services.history import record
 from workflow.services.locks import lock_for_operator, wrong_phase
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def merge_task(actor: Actor, given: MergeTask) -> int:
     task = lock_for_operator(actor, given)
     if task.phase != Phase.DONE:
@@ -47,7 +46,7 @@ def merge_task(actor: Actor, given: MergeTask) -> int:
     return task.pk
 
 
-@transaction.atomic
+@atomically
 def dismiss_merge(actor: Actor, given: Versioned) -> None:
     """A failed merge asks for an operator until it is tried again, or given up here."""
     task = lock_for_operator(actor, given)

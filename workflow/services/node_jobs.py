@@ -3,8 +3,6 @@
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import transaction
-
 from workflow.models import Node, NodeJob, Task, direct
 from workflow.protocol import limits
 from workflow.protocol.errors import BadInput
@@ -15,11 +13,12 @@ from workflow.services.locks import lock_task, now
 from workflow.services.merge import note_merge
 from workflow.services.phases import block
 from workflow.services.start import freeze
+from workflow.services.transactions import atomically
 
 _OWED = "WHERE id = %s AND node_id = %s"
 
 
-@transaction.atomic
+@atomically
 def finish_job(node: Node, job_id: UUID, given: JobResult) -> None:
     if isinstance(given.result, Announced):
         direct.rows(f"DELETE FROM workflow_nodejob {_OWED} AND kind = 'announce'", job_id, node.pk)

@@ -2,28 +2,28 @@
 
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import Q
 
 from workflow import broker
 from workflow.actor import Actor
-from workflow.credentials import hashed, new_secret
+from workflow.credentials import NODE_TOKEN, derived_secret, hashed, new_secret
 from workflow.doorbells import notify
 from workflow.models import Node
 from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.access import EnrolmentCode, OnNode, Role
 from workflow.protocol.errors import BadInput, Conflict, Forbidden, NotAuthenticated, NotFound
-from workflow.protocol.node import NodeCredentials, NodeReport, ReportTaken
+from workflow.protocol.node import Enrolment, NodeCredentials, NodeReport, ReportTaken
 from workflow.services.locks import lock_name, lock_task, now
 from workflow.services.reaper import drop_merge
 from workflow.services.revocation import stop_unauthorized
+from workflow.services.transactions import atomically
 
 LOCAL = "local"
 """The embedded stack's own node. Every new project gets it, so no other may take its name."""
 
 
-@transaction.atomic
+@atomically
 def add_node(actor: Actor, given: OnNode) -> EnrolmentCode:
     """A one-time code. A node that has not enrolled yet gets a new one."""
     project = actor.project(given.project, Role.OWNER)
@@ -44,27 +44,29 @@ def add_node(actor: Actor, given: OnNode) -> EnrolmentCode:
     return EnrolmentCode(code=code, expires_at=node.code_expires_at)
 
 
-@transaction.atomic
-def enroll_node(code: str, same_machine: bool) -> NodeCredentials:
+@atomically
+def enroll_node(given: Enrolment, same_machine: bool) -> NodeCredentials:
+    """The first key to come with a code spends it. That key gets the same answer while the code lasts."""
+    code = given.code.strip()
+    token = derived_secret(NODE_TOKEN, f"{code} {given.key}")
     waiting = Node.objects.select_for_update(no_key=True).filter(revoked_at=None, code_expires_at__gt=Clock())
-    node = waiting.filter(code_hash=hashed(code.strip())).first()
+    node = waiting.filter(Q(token_hash=None) | Q(token_hash=hashed(token)), code_hash=hashed(code)).first()
     if node is None:
         raise NotAuthenticated(
             "This code is unknown, used or expired. Get a new one with `heyaira node add NAME`."
         )
-    return issue_credentials(node, same_machine)
+    return issue_credentials(node, token, same_machine)
 
 
-def issue_credentials(node: Node, same_machine: bool) -> NodeCredentials:
-    token, node.token_hash = new_secret("han")
-    node.code_hash = node.code_expires_at = None
-    node.save()
-    transaction.on_commit(broker.sync_node_users)
+def issue_credentials(node: Node, token: str, same_machine: bool) -> NodeCredentials:
+    node.token_hash = hashed(token)
+    node.save(update_fields=["token_hash"])
+    broker.admit(node.pk)
     url = broker.url_for(node.pk, same_machine)
     return NodeCredentials(node_id=node.pk, name=node.name, token=token, broker_url=url)
 
 
-@transaction.atomic
+@atomically
 def take_report(node: Node, report: NodeReport) -> ReportTaken:
     held = Node.objects.select_for_update(no_key=True).get(pk=node.pk).reported
     if held and report.number <= held.number:
@@ -83,7 +85,7 @@ def share_node(actor: Actor, given: OnNode) -> None:
     _owned_node(actor, given.name).projects.add(actor.project(given.project, Role.OWNER))
 
 
-@transaction.atomic
+@atomically
 def revoke_node(actor: Actor, given: OnNode) -> None:
     node = _owned_node(actor, given.name)
     # The hashes stay. Changing a unique column would lock the row against foreign-key checks,
@@ -94,7 +96,7 @@ def revoke_node(actor: Actor, given: OnNode) -> None:
         drop_merge(lock_task(task_id), f"Node '{node}' was revoked.")
     node.jobs.all().delete()
     notify("nodes", f"node:{node.pk}")
-    transaction.on_commit(broker.sync_node_users)
+    broker.expel(node.pk)
 
 
 def _owned_node(actor: Actor, name: str) -> Node:

@@ -43,13 +43,15 @@ def move(
         ring_worker(ServerJob.ADVANCE_DEPENDENTS, task.pk)
 
 
-def block(task: Task, failure: Failure, attempt: Attempt | None = None, actor: str = SERVER) -> None:
+def block(
+    task: Task, failure: Failure, attempt: Attempt | None = None, actor: str = SERVER, remedy: str = ""
+) -> None:
     detail = failure.detail
     if failure.resets_at:
         detail += f" The quota resets at {failure.resets_at.isoformat(timespec='seconds')}."
-    remedy = REMEDIES[failure.reason]
-    if attempt and attempt.purpose == Purpose.WORK and not work_attempts_left(task):
-        remedy = REMEDIES[Reason.ATTEMPTS_EXHAUSTED]
+    if not remedy:
+        exhausted = attempt and attempt.purpose == Purpose.WORK and not work_attempts_left(task)
+        remedy = REMEDIES[Reason.ATTEMPTS_EXHAUSTED if exhausted else failure.reason]
     task.blocker_reason, task.blocker_detail = failure.reason, detail
     task.blocker_next_step = remedy.format(id=task.pk)
     move(task, Phase.BLOCKED, actor, f"{failure.reason}: {detail}", attempt)

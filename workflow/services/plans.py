@@ -1,7 +1,5 @@
 from graphlib import TopologicalSorter
 
-from django.db import transaction
-
 from workflow.actor import Actor
 from workflow.models import Plan, Project
 from workflow.protocol.access import Role
@@ -9,9 +7,10 @@ from workflow.protocol.errors import HeyAiraError
 from workflow.protocol.requests import CreatePlan, Dispatch, PlanTask
 from workflow.services.create import add_task
 from workflow.services.idempotency import once
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def create_plan(actor: Actor, given: CreatePlan) -> Plan:
     project = actor.project(given.project, Role.OPERATOR)
     return Plan.objects.get(pk=once(actor, project, given, lambda: _add_plan(actor, project, given)))

@@ -1,14 +1,13 @@
-from django.db import transaction
-
 from workflow.actor import Actor
 from workflow.models import Profile, Project, direct
 from workflow.protocol.access import Role
 from workflow.protocol.requests import ProfileFields, SaveProfile
 from workflow.services.idempotency import once
 from workflow.services.locks import lock_project
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def save_profile(actor: Actor, given: SaveProfile) -> Profile:
     project = actor.project(given.project, Role.OPERATOR)
     return Profile.objects.get(

@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 
 from workflow.models import Attempt, Task
 from workflow.protocol import limits
@@ -15,9 +14,10 @@ from workflow.services.attempts import cut_short
 from workflow.services.history import SERVER
 from workflow.services.locks import lock_attempt, lock_task, now
 from workflow.services.merge import note_merge
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def reap(attempt_id: UUID) -> None:
     reap_if_overdue(*lock_attempt(attempt_id), now())
 
@@ -41,7 +41,7 @@ def longest_silence() -> timedelta:
     return timedelta(seconds=settings.HEYAIRA_LEASE_SECONDS + limits.HEARTBEAT_SECONDS)
 
 
-@transaction.atomic
+@atomically
 def give_up_on_node(task_id: int) -> None:
     """The task's node has been silent for too long with an offer, a pin or a merge owed to it."""
     task = lock_task(task_id)

@@ -6,7 +6,16 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import transaction
 
-from workflow.models import Attempt, AttemptEvent, Delivery, DiffFile, IdempotencyKey, LoginLink, direct
+from workflow.models import (
+    Attempt,
+    AttemptEvent,
+    Delivery,
+    DiffFile,
+    IdempotencyKey,
+    LoginLink,
+    NodeJob,
+    direct,
+)
 from workflow.protocol import limits
 from workflow.protocol.phases import FINAL
 from workflow.services.connections import forget_unused_clients
@@ -18,9 +27,9 @@ WITH taken AS (
     DELETE FROM workflow_tasktally
     WHERE id IN (SELECT id FROM workflow_tasktally WHERE writer <> 0 FOR UPDATE SKIP LOCKED) RETURNING *
 )
-INSERT INTO workflow_tasktally AS tally (project_id, status, writer, tasks)
-SELECT project_id, status, 0, sum(tasks) FROM taken GROUP BY 1, 2 ORDER BY 1, 2
-ON CONFLICT (project_id, status, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks
+INSERT INTO workflow_tasktally AS tally (project_id, status, phase, writer, tasks)
+SELECT project_id, status, phase, 0, sum(tasks) FROM taken GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+ON CONFLICT (project_id, status, phase, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks
 """
 
 
@@ -41,6 +50,9 @@ def prune() -> bool:
     IdempotencyKey.objects.filter(
         created_at__lt=moment - timedelta(seconds=limits.IDEMPOTENCY_SECONDS)
     ).delete()
+    NodeJob.objects.filter(
+        node__revoked_at__isnull=False, kind="announce"
+    ).delete()  # Made as it was revoked.
     direct.rows(_GATHER_TALLIES)
     LoginLink.objects.filter(expires_at__lt=moment).delete()
     call_command("clearsessions")

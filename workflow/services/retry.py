@@ -1,5 +1,3 @@
-from django.db import transaction
-
 from workflow.actor import Actor
 from workflow.models import AccountPause, Task
 from workflow.protocol.errors import BadInput, Conflict
@@ -12,9 +10,10 @@ from workflow.services.attempts import offer
 from workflow.services.dependencies import release_dependents
 from workflow.services.locks import lock_for_operator, wrong_phase
 from workflow.services.revise import new_revision
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def retry_task(actor: Actor, given: RetryTask) -> int:
     task = lock_for_operator(actor, given)
     if task.phase not in (Phase.BLOCKED, Phase.CHANGES_REQUESTED):
@@ -59,7 +58,7 @@ def _refuse_the_hopeless(task: Task, given: RetryTask) -> None:
         remedy = REMEDIES[Reason.DEPENDENCY_UNMET].format(id=task.pk)
         raise Conflict(f"Task {parent.pk} is {parent.phase}. {remedy}", code=Reason.DEPENDENCY_UNMET.value)
     if lost := lost_authority(task):
-        message = f"{lost} Choose another with `heyaira revise {task.pk} --file TASK.toml`."
+        message = f"{lost.detail} {lost.remedy.format(id=task.pk)}"
         raise Conflict(message, code=Reason.AUTHORIZATION_LOST.value)
 
 

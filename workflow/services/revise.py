@@ -1,5 +1,3 @@
-from django.db import transaction
-
 from workflow.actor import Actor
 from workflow.models import Task
 from workflow.protocol.phases import FINAL, Phase, Status
@@ -14,9 +12,10 @@ from workflow.services.locks import lock_for_operator, wrong_phase
 from workflow.services.phases import move
 from workflow.services.search import index_words
 from workflow.services.start import start_if_due
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def revise_task(actor: Actor, given: ReviseTask) -> int:
     task = lock_for_operator(actor, given)
     if task.phase in FINAL:

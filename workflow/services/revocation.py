@@ -7,6 +7,7 @@ from workflow.protocol.phases import Phase
 from workflow.protocol.reasons import Reason
 from workflow.selectors.authority import lost_authority
 from workflow.services.attempts import cut_short
+from workflow.services.history import SERVER
 from workflow.services.locks import lock_project, lock_task
 
 _UNDER_WAY = [
@@ -20,6 +21,13 @@ _UNDER_WAY = [
 ]
 
 
+def block_if_unauthorized(task: Task, actor: str = SERVER) -> bool:
+    """For a locked task that is under way."""
+    if lost := lost_authority(task):
+        cut_short(task, Reason.AUTHORIZATION_LOST, lost.detail, actor, lost.remedy)
+    return lost is not None
+
+
 def stop_unauthorized(affected: Q, actor: str) -> None:
     """Call it in the transaction that revoked something, with the tasks that this may concern."""
     tasks = Task.objects.filter(affected, phase__in=_UNDER_WAY, node__isnull=False)
@@ -30,5 +38,5 @@ def stop_unauthorized(affected: Q, actor: str) -> None:
         lock_project(project_id)
     for task_id in sorted(task.pk for task in stranded):
         task = lock_task(task_id)
-        if not task.at_rest and (lost := lost_authority(task)):
-            cut_short(task, Reason.AUTHORIZATION_LOST, lost, actor)
+        if not task.at_rest:
+            block_if_unauthorized(task, actor)

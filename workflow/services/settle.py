@@ -3,19 +3,19 @@
 import logging
 from uuid import UUID
 
-from django.db import OperationalError, transaction
-
 from workflow.decisions.settlement import Step, settle_work
 from workflow.models import Attempt, Task
+from workflow.outages import is_outage
 from workflow.protocol import limits
 from workflow.protocol.phases import Phase, Purpose
 from workflow.protocol.reasons import Reason
 from workflow.selectors.attempts import standing_of
-from workflow.selectors.authority import lost_authority
 from workflow.services.accept import decide_on_verdict
 from workflow.services.attempts import cut_short, offer, publish
 from workflow.services.locks import lock_attempt
+from workflow.services.revocation import block_if_unauthorized
 from workflow.services.setbacks import pause_if_out_of_quota, retry_or_block
+from workflow.services.transactions import atomically
 
 logger = logging.getLogger(__name__)
 
@@ -23,20 +23,19 @@ logger = logging.getLogger(__name__)
 def settle_attempt(attempt_id: UUID) -> None:
     try:
         _settle(attempt_id)
-    except OperationalError:
-        raise  # The database is away, which is not this attempt's fault. The sweep tries again.
     except Exception as error:
+        if is_outage(error):
+            raise  # Not this attempt's fault. The sweep tries again.
         logger.exception("Settlement failed", extra={"attempt": attempt_id})
         _count_failure(attempt_id, error)
 
 
-@transaction.atomic
+@atomically
 def _settle(attempt_id: UUID) -> None:
     task, attempt = lock_attempt(attempt_id)
     if attempt.outcome or not attempt.ended_at:  # A doubled message, or a cancel that got here first.
         return
-    if lost := lost_authority(task):
-        cut_short(task, Reason.AUTHORIZATION_LOST, lost)
+    if block_if_unauthorized(task):
         return
     if attempt.purpose == Purpose.WORK:
         _settle_work(task, attempt)
@@ -60,7 +59,7 @@ def _settle_work(task: Task, attempt: Attempt) -> None:
         retry_or_block(task, attempt, failure, Purpose.WORK if settlement.step is Step.RETRY else None)
 
 
-@transaction.atomic
+@atomically
 def _count_failure(attempt_id: UUID, error: Exception) -> None:
     task, attempt = lock_attempt(attempt_id)
     attempt.settlement_tries += 1

@@ -14,10 +14,10 @@ from workflow.protocol.jobs import Parent, Pin, Pinned
 from workflow.protocol.node import policy_digest
 from workflow.protocol.phases import Phase, Purpose, Status
 from workflow.protocol.reasons import Reason
-from workflow.selectors.authority import lost_authority
 from workflow.services.announce import owe_job
 from workflow.services.attempts import offer
 from workflow.services.phases import block
+from workflow.services.revocation import block_if_unauthorized
 
 _PARENTS = """
 SELECT parent.id, parent.phase, parent.workspace, candidate.commit FROM workflow_task_parents edge
@@ -46,8 +46,7 @@ def start_if_due(task: Task) -> None:
 
 def freeze(task: Task, pinned: Pinned) -> None:
     assert task.node and task.workspace and task.worker
-    if lost := lost_authority(task):
-        block(task, Failure(reason=Reason.AUTHORIZATION_LOST, detail=lost))
+    if block_if_unauthorized(task):
         return
     asked = task.asked
     earlier = direct.first(models.Contract, "WHERE task_id = %s ORDER BY revision DESC LIMIT 1", task.pk)

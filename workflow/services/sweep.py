@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from django.db import OperationalError, connection
+from django.db import connection
 
 from workflow.doorbells import ServerJob, ring_worker
+from workflow.outages import is_outage
 from workflow.protocol import limits
 from workflow.services.dependencies import advance
 from workflow.services.reaper import give_up_on_node, longest_silence, reap
@@ -76,7 +77,7 @@ def _each(service: Callable[[T], None], subjects: Iterable[T]) -> None:
     for subject in subjects:
         try:
             service(subject)
-        except OperationalError:
-            raise
-        except Exception:  # One broken row must hold up no other.
+        except Exception as error:  # One broken row must hold up no other.
+            if is_outage(error):
+                raise
             logger.exception("The sweep could not serve %s", subject)

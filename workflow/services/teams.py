@@ -5,7 +5,6 @@ import secrets
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import Q
 
 from workflow.actor import Actor
@@ -15,9 +14,10 @@ from workflow.protocol.errors import BadInput, Conflict, NotFound
 from workflow.services.locks import lock_name, lock_project
 from workflow.services.nodes import LOCAL
 from workflow.services.revocation import stop_unauthorized
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def add_user(actor: Actor, given: SetPassword) -> UserPassword:
     actor.require_administrator("Adding a user")
     lock_name("users")
@@ -33,7 +33,7 @@ def set_password(actor: Actor, given: SetPassword) -> UserPassword:
     return _store_password(_user(given.name, "name"), given.password)
 
 
-@transaction.atomic
+@atomically
 def disable_user(actor: Actor, name: str) -> None:
     actor.require_administrator("Disabling a user")
     user = _user(name, "name")
@@ -43,7 +43,7 @@ def disable_user(actor: Actor, name: str) -> None:
     stop_unauthorized(Q(dispatched_by=user), actor.name)
 
 
-@transaction.atomic
+@atomically
 def add_project(actor: Actor, name: str) -> Project:
     actor.require_administrator("Adding a project")
     project, new = Project.objects.get_or_create(name=name)
@@ -55,7 +55,7 @@ def add_project(actor: Actor, name: str) -> Project:
     return project
 
 
-@transaction.atomic
+@atomically
 def set_role(actor: Actor, given: OnMember, role: Role | None) -> Project:
     """None takes the user out of the project."""
     project = actor.project(given.project, Role.OWNER)

@@ -1,14 +1,13 @@
-from django.db import transaction
-
 from workflow.actor import Actor
 from workflow.protocol.errors import Conflict
 from workflow.protocol.requests import UpdateTask
 from workflow.services.history import record
 from workflow.services.locks import lock_for_operator
 from workflow.services.search import index_words
+from workflow.services.transactions import atomically
 
 
-@transaction.atomic
+@atomically
 def update_task(actor: Actor, given: UpdateTask) -> int:
     task = lock_for_operator(actor, given)
     if given.status and task.phase:

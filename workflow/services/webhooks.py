@@ -3,19 +3,24 @@ import secrets
 from contextlib import suppress
 
 from workflow.actor import Actor
+from workflow.models import Webhook
 from workflow.outbound.guard import reachable, refusal_of
 from workflow.outbound.subscribers import apprise_can_serve
 from workflow.protocol import limits
 from workflow.protocol.access import AddWebhook, NewWebhook, Role, WebhookKind
 from workflow.protocol.errors import BadInput
 from workflow.selectors.webhooks import owned_webhook
+from workflow.services.locks import lock_name
+from workflow.services.transactions import atomically
 
 
+@atomically
 def add_webhook(actor: Actor, given: AddWebhook) -> NewWebhook:
     project, url = actor.project(given.project, Role.OWNER), given.url.strip()
+    kind = _kind_of(url)
+    lock_name(f"webhooks:{project.pk}")
     if project.webhooks.count() >= limits.WEBHOOKS_PER_PROJECT:
         raise BadInput(f"Past the limit WEBHOOKS_PER_PROJECT ({limits.WEBHOOKS_PER_PROJECT}).", field="url")
-    kind = _kind_of(url)
     secret = (
         "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode() if kind is WebhookKind.SIGNED else ""
     )
@@ -23,8 +28,11 @@ def add_webhook(actor: Actor, given: AddWebhook) -> NewWebhook:
     return NewWebhook(id=webhook.pk, kind=kind, secret=secret)
 
 
+@atomically
 def remove_webhook(actor: Actor, webhook_id: int) -> None:
-    owned_webhook(actor, webhook_id).delete()
+    # Locked before its deliveries are listed, so that an announcement under way adds none afterwards.
+    for webhook in Webhook.objects.select_for_update().filter(pk=owned_webhook(actor, webhook_id).pk):
+        webhook.delete()
 
 
 def _kind_of(url: str) -> WebhookKind:

@@ -38,13 +38,11 @@ def enroll(url: str, code: str, replace: bool) -> None:
       heyaira bridge enroll https://heyaira.example.com CODE
     """
     from bridge import link
-    from workflow.protocol.node import Enrolment
-    from workflow.protocol.schema import parse
 
     home = _home()
     if home.credentials_file.exists() and not replace:
         raise Conflict(f"{home.root} is a node already. Set another HEYAIRA_HOME, or pass --replace.")
-    membership = link.enroll(home, url, parse(Enrolment, {"code": code.strip()}))
+    membership = link.enroll(home, url, code)
     say(f"Enrolled as node {membership.name}.")
     tell("Next: heyaira bridge allow PATH --runtime claude, then heyaira bridge run")
 

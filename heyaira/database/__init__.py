@@ -1,0 +1,1 @@
+"""The database ENGINE: Django looks for its `base`."""
