@@ -44,8 +44,8 @@ class Scene:
         self.tokens = {
             name: world.call("token_create", who, role="owner").token for name, who in people.items()
         }
-        self.tokens["node"] = issue_credentials(world.node, True).token
-        self.tokens["another node"] = issue_credentials(elsewhere.node, True).token
+        self.tokens["node"] = issue_credentials(world.node, "han_test", True).token
+        self.tokens["another node"] = issue_credentials(elsewhere.node, "han_other", True).token
         self.sessions = {name: self._session(who.user) for name, who in people.items()}
 
     def _session(self, user):
