@@ -20,7 +20,8 @@ FROM task, generate_series(first + 1, last) n
 _MORE_NODES = """
 WITH added AS (
     INSERT INTO workflow_node (id, name, report, last_seen_at)
-    SELECT gen_random_uuid(), 'node-' || n, replace(report::text, '"shop"', '"shop-' || n || '"')::jsonb, now()
+    SELECT gen_random_uuid(), 'node-' || n,
+           replace(report::text, '"shop"', '"shop-' || n || '"')::jsonb, now()
     FROM workflow_node, generate_series((SELECT count(*) FROM workflow_node) + 1, %s) n
     WHERE name = 'simulated' RETURNING id
 ) INSERT INTO workflow_node_projects (node_id, project_id)
