@@ -1,7 +1,7 @@
 """What commands on the node's own machine do to it, in their own process. The running Bridge is not asked."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +33,11 @@ class Admitted:
 
 @contextmanager
 def admitted(
-    home: BridgeHome, allowance: Allowance, no_sandbox: bool = False, tasks: int = 1
+    home: BridgeHome,
+    allowance: Allowance,
+    no_sandbox: bool = False,
+    tasks: int = 1,
+    checks: Sequence[str] = (),
 ) -> Iterator[Admitted]:
     """Dispatch inside the block: the server has this policy, and no other run can change it meanwhile.
 
@@ -52,6 +56,7 @@ def admitted(
             settings_digest=allowed.workspace.settings_digest,
             environment=allowed_environment(os.environ, variables),
             runtimes=[*allowance.runtimes, *map(runtime_for, allowance.commands)],
+            checks=list(checks),
             no_sandbox=no_sandbox,
             tasks=tasks,
         )

@@ -8,7 +8,7 @@ from functools import partial
 
 from bridge.attempts.context import AttemptContext
 from bridge.attempts.failures import failure_of, require_room
-from bridge.attempts.keeping import NothingLeft, diffs, keep, recall_secrets
+from bridge.attempts.keeping import NothingLeft, diffs, keep
 from bridge.attempts.outbox import Outbox
 from bridge.attempts.work import prepare_work
 from bridge.errors import Blocked
@@ -18,6 +18,7 @@ from bridge.repository import Checkout, Repository, repository_of
 from bridge.repository.program import meanwhile
 from bridge.sandbox.pruning import using_caches
 from bridge.supervision.log import AttemptLog
+from bridge.supervision.masking import Secrets
 from bridge.supervision.stop import Stop
 from bridge.verification import verify
 from workflow.protocol import limits
@@ -35,7 +36,9 @@ class Attempt:
         self.id, self.task = self.assignment.attempt, self.assignment.contract.task
         self.stop = Stop()
         self._home = home
-        self._log = AttemptLog(home.attempt(self.id) / "logs", outbox.append)
+        folder = home.attempt(self.id)
+        secrets = Secrets(record=folder / "secrets" if self.assignment.purpose is Purpose.WORK else None)
+        self._log = AttemptLog(folder / "logs", outbox.append, secrets)
         self._context: AttemptContext | None = None
         self._kept = bool(outbox.ended and outbox.ended.work)
         self._keeping = threading.Lock()
@@ -60,8 +63,6 @@ class Attempt:
         if self.outbox.ended is None:
             when = "while it settled this attempt" if self.outbox.agent_exited else "during this attempt"
             failure = Failure(reason=Reason.INTERRUPTED, detail=f"The node's Bridge died {when}.")
-            with suppress(Blocked, OSError):  # The work is kept even if its policy is gone.
-                recall_secrets(self._home, self.assignment, self._log)
             self._end(self._with_work(failure) if self.outbox.began else Ended(failure=failure))
 
     def secure(self) -> Failure | None:
@@ -70,7 +71,7 @@ class Attempt:
             try:
                 if self.outbox.began and not self._kept:
                     with suppress(NothingLeft):
-                        self.kept_late = keep(self._repository(), self.assignment).work.commit
+                        self.kept_late = keep(self._repository(), self.assignment, self._log).work.commit
                     self._kept = True
             except Exception as error:
                 return failure_of(error, Reason.SETTLEMENT_FAILED)
@@ -144,7 +145,7 @@ class Attempt:
         assert self.outbox.began
         try:
             repository = self._repository()
-            frozen = keep(repository, self.assignment, checkout)
+            frozen = keep(repository, self.assignment, self._log, checkout)
         except Exception as error:
             problem = failure_of(error, Reason.SETTLEMENT_FAILED)
             where = checkout.path if checkout else self._home.workspace(self.assignment.contract.workspace)

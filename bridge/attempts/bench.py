@@ -80,6 +80,7 @@ class Bench:
             hidden=self.repository.hidden,
             readable=[*checkout.readable, *self.workspace.read],
             copied=checkout.copied.confidential(),
+            owners_checks=self.grant.checks,
         )
 
     def discard_checkouts(self) -> None:

@@ -5,11 +5,7 @@ from collections.abc import Iterator
 from bridge.attempts.bench import checkout_name
 from bridge.attempts.failures import failure_of
 from bridge.errors import Blocked
-from bridge.home import BridgeHome
-from bridge.policy.grant import grant_contract
-from bridge.repository import Checkout, Frozen, Repository, describe, diff_events, freeze, repository_of
-from bridge.sandbox.copied import secrets_in_file
-from bridge.sandbox.environment import allowed_environment, secrets_in
+from bridge.repository import Checkout, Frozen, Repository, describe, diff_events, freeze
 from bridge.supervision.log import AttemptLog
 from bridge.verification import guarded_edits
 from workflow.protocol.events import Diff
@@ -22,7 +18,9 @@ class NothingLeft(Blocked):
         super().__init__(Reason.SETTLEMENT_FAILED, "The attempt's checkout is no longer on the node.")
 
 
-def keep(repository: Repository, assignment: Assignment, checkout: Checkout | None = None) -> Frozen:
+def keep(
+    repository: Repository, assignment: Assignment, log: AttemptLog, checkout: Checkout | None = None
+) -> Frozen:
     """Without `checkout`: what an earlier try left, whose freeze may have finished before it was reported."""
     contract, attempt = assignment.contract, assignment.attempt
     if checkout is None and (commit := repository.kept.work(contract.task, attempt)):
@@ -33,16 +31,7 @@ def keep(repository: Repository, assignment: Assignment, checkout: Checkout | No
     message = (
         f"{' '.join(assignment.title.split())}\n\nHeyAira-Task: {contract.task}\nHeyAira-Attempt: {attempt}"
     )
-    return freeze(checkout, contract.task, attempt, message, contract.result_files)
-
-
-def recall_secrets(home: BridgeHome, assignment: Assignment, log: AttemptLog) -> None:
-    """What a dead Bridge knew to mask in this attempt's diff."""
-    grant = grant_contract(home, assignment.contract, assignment.handover)
-    log.secrets.add(secrets_in(allowed_environment(grant.environment, grant.workspace.env)))
-    checkouts = repository_of(home, grant.name, grant.workspace).checkouts
-    if grant.workspace.copy_files and (checkout := checkouts.reopen(checkout_name(assignment.attempt, 1))):
-        log.secrets.add(value for file in checkout.copied.confidential() for value in secrets_in_file(file))
+    return freeze(checkout, contract.task, attempt, message, contract.result_files, log.secrets.credentials)
 
 
 def diffs(

@@ -40,7 +40,7 @@ def prepare_work(context: AttemptContext) -> Prepared:
     if start.commit == contract.base and not confinement.cwd.is_dir():
         raise Blocked(Reason.PREPARATION_FAILED, f"The base commit has no folder '{contract.workdir}'.")
     if _set_up(context, checkout, confinement):
-        require_programs(contract, checkout.path, confinement.variables["PATH"])
+        require_programs(contract, confinement)
     return Prepared(checkout, context.agent(confinement))
 
 

@@ -24,7 +24,7 @@ from bridge.link import Link, Refused, load_membership
 from bridge.policy.handover import expire_handovers
 from bridge.repository.trash import Trash
 from bridge.sandbox.pruning import prune_caches
-from bridge.supervision.tree import end_orphans
+from bridge.supervision.tree import end_orphans, mark_as_bridge
 from workflow.protocol import limits
 from workflow.protocol.errors import Conflict
 from workflow.protocol.events import Failure
@@ -82,6 +82,7 @@ class Bridge:
     def _start(self) -> None:
         if orphans := end_orphans(self._home.root):
             logger.warning("Ended %d processes that the last Bridge left running.", orphans)
+        mark_as_bridge(self._home.root)
         for folder in list(self._home.attempts.iterdir()):
             if not any(self._home.outbox.glob(f"{folder.name}.*")):
                 self._trash.take(folder)

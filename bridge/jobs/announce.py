@@ -12,6 +12,7 @@ from bridge.repository import repository_of
 from bridge.repository.remotes import back_up, push_result
 from bridge.supervision.stop import Stop
 from workflow.protocol.jobs import Announce, Announced
+from workflow.protocol.phases import FINAL
 
 
 def announce(spec: Announce, task: int, home: BridgeHome, stop: Stop) -> Announced:
@@ -27,6 +28,8 @@ def announce(spec: Announce, task: int, home: BridgeHome, stop: Stop) -> Announc
         steps.append(lambda: push_result(repository().objects, push, task, branch, candidate))
     if backup:
         steps.append(lambda: back_up(repository().objects, backup, task))
+    if branch and spec.phase in FINAL:
+        steps.append(lambda: repository().branches.forget(task))
     if workspace.url:
         steps.append(lambda: repository().source.tidy())
     failures = []

@@ -36,7 +36,8 @@ def merge(spec: Merge, job: UUID, home: BridgeHome, stop: Stop) -> Merged:
     for _ in range(limits.MERGE_TRIES):
         bench = Bench(home, grant, spec.contract, job, Purpose.VERIFY, log, stop)
         if commit := _merge_once(spec, repository, target, bench):
-            repository.branches.remove(spec.contract.task)
+            if spec.branch and spec.branch != target.name:
+                repository.branches.remove(spec.branch, spec.commit)
             return Merged(into=target.name, commit=commit)
     raise Blocked(
         Reason.DEPENDENCY_CONFLICT, f"{target.name} kept moving while the merge was tested. Try again."

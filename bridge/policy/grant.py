@@ -1,7 +1,7 @@
 """Whether the policy allows a task, and on what terms."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bridge.errors import Blocked
@@ -27,6 +27,8 @@ class Grant:
     environment: Mapping[str, str]
     """Where allowed variables take their values from: the shell that ran the task, else the Bridge's own."""
     digest: str
+    checks: Sequence[str] = ()
+    """Commands that the node's owner typed, as opposed to those that only the server vouches for."""
 
 
 def grant_contract(home: BridgeHome, contract: Contract, handover: str | None) -> Grant:
@@ -110,4 +112,5 @@ def _grant(policy: Policy, terms: Contract | Pin, settings: Settings, handed: Ha
     if handed and handed.no_sandbox:
         workspace = workspace.model_copy(update={"sandbox": "none"})
     environment = handed.environment if handed else os.environ
-    return Grant(policy, terms.workspace, workspace, environment, _digest(policy, settings, terms))
+    digest = _digest(policy, settings, terms)
+    return Grant(policy, terms.workspace, workspace, environment, digest, handed.checks if handed else ())

@@ -28,6 +28,8 @@ class Handover:
     """The calling shell's PATH and allowed variables."""
     runtimes: list[str] = field(default_factory=list)
     """Those that its tasks run. They stay in the policy while it lasts."""
+    checks: list[str] = field(default_factory=list)
+    """Its tasks' commands, whose programs the sandbox shows even in a home folder."""
     no_sandbox: bool = False
     tasks: int = 1
     """How many tasks it is left for: one, or all of a plan."""

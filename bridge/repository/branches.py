@@ -18,7 +18,7 @@ _NAME_TAKEN = (
 
 
 class ResultBranches:
-    """For each task, a file lists each branch that the Bridge moved and the commit that it moved it to."""
+    """For each unfinished task, a file lists each branch that the Bridge moved, and to which commit."""
 
     def __init__(self, source: Source, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
@@ -51,11 +51,13 @@ class ResultBranches:
                 wanted = wanted.replace("/", "-")
         raise AssertionError
 
-    def remove(self, task: int) -> None:
-        """Delete those of the task's branches that are where the Bridge left them, and not checked out."""
-        for name, commit in self._moves(task):
-            if not self._source.checked_out(name):
-                self._source.git.attempt("update-ref", "--no-deref", "-d", f"refs/heads/{name}", commit)
+    def remove(self, name: str, commit: str) -> None:
+        """Delete a result branch if it is where the Bridge left it, and not checked out."""
+        if not self._source.checked_out(name):
+            self._source.git.attempt("update-ref", "--no-deref", "-d", f"refs/heads/{name}", commit)
+
+    def forget(self, task: int) -> None:
+        """The task is finished, so its branch will not be moved again."""
         (self._folder / str(task)).unlink(missing_ok=True)
 
     def _moves(self, task: int) -> list[tuple[str, str]]:

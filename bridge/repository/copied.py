@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from bridge.errors import Blocked
-from bridge.sandbox.copied import SECRET_FILE_NAME
+from bridge.sandbox.given import SECRET_FILE_NAME
 from workflow.protocol import limits
 from workflow.protocol.reasons import Reason
 

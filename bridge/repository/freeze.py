@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from uuid import UUID
@@ -29,11 +29,16 @@ class Frozen:
 
 @failing_as(Reason.SETTLEMENT_FAILED, "keep the work")
 def freeze(
-    checkout: Checkout, task: int, attempt: UUID, message: str, result_files: Sequence[str] = ()
+    checkout: Checkout,
+    task: int,
+    attempt: UUID,
+    message: str,
+    result_files: Sequence[str] = (),
+    credentials: Iterable[str] = (),
 ) -> Frozen:
     """End the checkout's processes first. The commit is on disk in the user's repository on return."""
     objects, ref = checkout.objects, work_ref(task, attempt)
-    freezing = _Freezing(ref, message, Leaks(checkout))
+    freezing = _Freezing(ref, message, Leaks(checkout, credentials))
     commit, tree = freezing.commit(checkout)
     objects.source.set_ref(ref, commit)
     return Frozen(describe(objects, commit, checkout.record.base, result_files, tree), freezing.notes)

@@ -1,16 +1,18 @@
-"""Keeping what policy copied into a checkout out of commits, at the least cost to the work around it."""
+"""Keeping copied files and credentials out of commits, at the least cost to the work around it."""
 
 import filecmp
 import mmap
+import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
 from bridge.repository.checkout import Checkout
 from bridge.repository.debris import allow
-from bridge.sandbox.copied import credentials_in_file
+from bridge.sandbox.given import credentials_in_file
+from bridge.supervision.credentials import is_short, places_of
 from bridge.supervision.masking import MASK
 from workflow.protocol import limits
 
@@ -21,7 +23,8 @@ _TELLING_BYTES = 16
 class Leaks:
     """What the base holds too, in .env.example perhaps, is no secret."""
 
-    def __init__(self, checkout: Checkout) -> None:
+    def __init__(self, checkout: Checkout, credentials: Iterable[str] = ()) -> None:
+        """`credentials` are those that the agent was given in other ways than in copied files."""
         self._objects, self._base = checkout.objects, checkout.record.base
         self.paths = {checkout.path / path for path in checkout.copied.paths()}
         """Where the copied files were put."""
@@ -30,7 +33,9 @@ class Leaks:
         for original in checkout.copied.originals():
             self._by_size[original.stat().st_size].append(original)
         self._is_public = cache(self._in_base)
-        self._secrets = self._secrets_of(checkout.copied.confidential())
+        self._secrets = sorted({*credentials, *self._secrets_of(checkout.copied.confidential())}, key=len)[
+            ::-1
+        ]
 
     def copies(self, root: Path, paths: Iterable[str]) -> set[str]:
         """Those `paths` under `root` that are a copied file, by name, identity or content."""
@@ -40,16 +45,16 @@ class Leaks:
         """Overwrite the secrets in these files, and name those that held any."""
         return {path for path in paths if self._secrets and self._mask(root / path)}
 
-    def revealed_by(self, data: bytes | mmap.mmap) -> list[bytes]:
-        return [s for s in self._secrets if data.find(s, 0) >= 0 and not self._is_public(s)]
+    def revealed_by(self, data: bytes | mmap.mmap) -> list[str]:
+        held = (each for each in self._secrets if next(places_of(each, data), None) is not None)
+        return [each for each in held if not self._is_public(each)]
 
-    def _secrets_of(self, files: list[Path]) -> list[bytes]:
-        secrets = {value.encode(errors="replace") for file in files for value in credentials_in_file(file)}
+    def _secrets_of(self, files: list[Path]) -> Iterator[str]:
         for file in files:
+            yield from credentials_in_file(file)
             if file.stat().st_size <= limits.SECRET_FILE_BYTES and not self._is_tracked(file):
                 content = file.read_bytes().strip()
-                secrets.update([content] if len(content) >= _TELLING_BYTES else [])
-        return sorted(secrets, key=len, reverse=True)
+                yield from [os.fsdecode(content)] if len(content) >= _TELLING_BYTES else []
 
     def _is_copy(self, file: Path) -> bool:
         status = file.lstat()
@@ -71,10 +76,9 @@ class Leaks:
         with file.open("r+b") as stream, mmap.mmap(stream.fileno(), 0) as data:
             found = self.revealed_by(data)
             for secret in found:
-                at = 0
-                while (at := data.find(secret, at)) >= 0:
-                    data[at : at + len(secret)] = MASK.encode().ljust(len(secret), b"*")
-                    at += len(secret)
+                size = len(os.fsencode(secret))
+                for at in places_of(secret, data):
+                    data[at : at + size] = (MASK * (size >= len(MASK))).encode().ljust(size, b"*")
         return bool(found)
 
     def _is_tracked(self, original: Path) -> bool:
@@ -84,7 +88,8 @@ class Leaks:
     def _tracked(self) -> set[str]:
         return {entry.id for entry in self._objects.files(self._base).values()}
 
-    def _in_base(self, secret: bytes) -> bool:
-        if b"\n" in secret:  # Git would look for each line alone.
+    def _in_base(self, secret: str) -> bool:
+        if "\n" in secret:  # Git would look for each line alone.
             return False
-        return not self._objects.git.attempt("grep", "-qF", "-f", "-", self._base, stdin=secret).returncode
+        search = ("grep", "-qFw" if is_short(secret) else "-qF", "-f", "-", self._base)
+        return not self._objects.git.attempt(*search, stdin=os.fsencode(secret)).returncode

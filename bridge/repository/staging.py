@@ -13,7 +13,7 @@ _MANY_FILES = 4
 
 
 def stage(checkout: Checkout, leaks: Leaks) -> list[str]:
-    """Returns a note on each file that was left out or masked because of what policy copied in."""
+    """Returns a note on each file that was left out or masked."""
     ignore_files = clear_debris(checkout.path, aside=checkout.control)
     letters = checkout.status(untracked=True)
     gone = {path for path, letter in letters.items() if letter == "D"}
@@ -40,5 +40,5 @@ def stage(checkout: Checkout, leaks: Leaks) -> list[str]:
     moved = [path for path in sorted(withheld) if checkout.path / path not in leaks.paths]
     return [
         *(f"Left out {path}: it is a file that policy copied in." for path in moved),
-        *(f"Masked in {path}: a secret from a file that policy copied in." for path in sorted(masked)),
+        *(f"Masked in {path}: a secret that the agent was given." for path in sorted(masked)),
     ]

@@ -35,7 +35,7 @@ class Launch:
     sandboxed: bool
 
     def lend_settings(self, name: str, settings: Json, dump: Callable[[Json], str]) -> None:
-        self.secrets.add(secrets_by_name(settings))
+        self.secrets.add_keys(secrets_by_name(settings))
         self.folder.write(name, dump(settings))
 
 

@@ -15,6 +15,7 @@ from bridge.runtimes.logins import secrets_by_name
 from bridge.runtimes.mcp_servers import connection_to, require_handshakes
 from bridge.runtimes.profile import Materials, ReadBase
 from bridge.sandbox.confinement import Confinement
+from bridge.sandbox.given import credentials_in_environment
 from bridge.supervision.watch import Watch
 from workflow.protocol.contract import ProfileSnapshot
 from workflow.protocol.events import RunFacts
@@ -71,7 +72,7 @@ class Agent(ABC):
         environ = settings.environ
         self.variables = {name: environ[name] for name in settings.account.env if name in environ}
         self.secrets = confinement.log.secrets
-        self.secrets.add(secrets_by_name(self.variables))
+        self.secrets.add(secrets_by_name(self.variables), credentials_in_environment(self.variables))
         for tool in profile.tools:
             if not confinement.which(tool):
                 raise Blocked(

@@ -81,13 +81,13 @@ class LentLogin:
             elif present and copy != self._copy:
                 account = json.loads(present)
                 if (refreshed := with_tokens(account, json.loads(copy))) != account:
-                    self._secrets.add(secrets_by_name(refreshed))
+                    self._secrets.add_keys(secrets_by_name(refreshed))
                     self._login.write(json.dumps(refreshed))
                 self._lent, self._copy = self._login.read(), copy
 
     def _lend(self, data: bytes | None) -> None:
         if data:
-            self._secrets.add(secrets_by_name(json.loads(data)))
+            self._secrets.add_keys(secrets_by_name(json.loads(data)))
             self._folder.write(self._name, data)
             self._lent = self._copy = data
 

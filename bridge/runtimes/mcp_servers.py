@@ -11,6 +11,7 @@ from bridge.errors import Blocked
 from bridge.policy.schema import McpServer
 from bridge.runtimes.installation import existing_files
 from bridge.sandbox.confinement import Access, Confinement
+from bridge.sandbox.given import credentials_in_environment
 from bridge.supervision.watch import Watch
 from workflow.protocol import limits
 from workflow.protocol.reasons import Reason
@@ -54,7 +55,9 @@ def require_handshakes(servers: Mapping[str, Connection], confinement: Confineme
     """From inside the sandbox, as the agent will meet them. The SDK stays out of the Bridge's memory."""
     for name, server in servers.items():
         tokens = [value.removeprefix("Bearer ") for value in server.get("headers", {}).values()]
-        confinement.log.secrets.add([*tokens, *server.get("env", {}).values()])
+        confinement.log.secrets.add_keys(tokens)
+        variables = server.get("env", {})
+        confinement.log.secrets.add(variables.values(), credentials_in_environment(variables))
         python, packages = Path(sys.executable).resolve(), _site_packages()
         shown = [
             python,

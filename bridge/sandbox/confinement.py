@@ -13,13 +13,13 @@ from pathlib import Path
 from bridge.errors import Blocked
 from bridge.sandbox import toolchains
 from bridge.sandbox.caches import PackageCache
-from bridge.sandbox.copied import secrets_in_file
-from bridge.sandbox.environment import secrets_in, surroundings
+from bridge.sandbox.environment import named_by_policy, surroundings
+from bridge.sandbox.given import credentials_in_environment, secrets_in_file
 from bridge.sandbox.indexes import index_settings, link_cargo_settings
 from bridge.sandbox.installed import Installed
 from bridge.sandbox.naming import named_by
 from bridge.sandbox.probe import Sandbox
-from bridge.sandbox.rules import Right, Rule
+from bridge.sandbox.rules import Right, Rule, in_order, right_in
 from bridge.sandbox.user_tree import PYTHON_HOOK, UserTree
 from bridge.sandbox.view import View
 from bridge.supervision.keeper import Command
@@ -41,11 +41,11 @@ class Access:
     write: Sequence[Path] = ()
     inner_sandbox: bool = True
     """It may start a sandbox of its own, which for root takes a capability."""
-    script_folders: bool = True
-    """The folder around a script that it runs is shown too. Not for commands that the server sent."""
+    is_check: bool = False
+    """The server sent it, so it gets less of what it names."""
 
 
-_AS_A_CHECK = Access(inner_sandbox=False, script_folders=False)
+_AS_A_CHECK = Access(inner_sandbox=False, is_check=True)
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,8 @@ class Confinement:
     """Shown even inside a hidden folder, such as the objects that the checkout borrows."""
     copied: Sequence[Path] = ()
     """Files that policy copied in; the values in them are masked."""
+    owners_checks: Sequence[str] = ()
+    """Commands typed on this machine. A check may run their programs, although a home folder holds them."""
     variables: dict[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -85,8 +87,9 @@ class Confinement:
             raise Blocked(Reason.POLICY_DENIED, f"No sandbox works here: {self.sandbox.problem}. {advice}")
         self.checkout, self.scratch = self.checkout.resolve(), self.scratch.resolve()
         self.scratch.mkdir(parents=True, exist_ok=True)
-        self.log.secrets.add(secrets_in(self.environment))
-        self.log.secrets.add(value for path in self.copied for value in secrets_in_file(path))
+        in_files = (value for path in self.copied for value in secrets_in_file(path))
+        in_variables = named_by_policy(self.environment).values()
+        self.log.secrets.add([*in_files, *in_variables], credentials_in_environment(self.environment))
         self._private = Path(tempfile.mkdtemp(prefix="sandbox-", dir=self.scratch.parent))
         self._cache = PackageCache(self.sandbox, self.caches.resolve(), self._private)
         self._tree = UserTree(self.trees, self.checkout)
@@ -112,6 +115,16 @@ class Confinement:
         """Where a confined command would find `program`."""
         found = shutil.which(self.cwd / program if "/" in program else program, path=self.variables["PATH"])
         return Path(found) if found else None
+
+    def hidden_from(self, check: str) -> list[Path]:
+        """Those of the programs that `check` runs by their absolute paths which it would not find."""
+        if not (self._is_sandboxed and (programs := self._programs_of(check))):
+            return []
+        rights = {
+            rule.path: rule.right for rule in in_order(self._rules(["/bin/sh", "-c", check], _AS_A_CHECK))
+        }
+        shown = (Right.READ, Right.WRITE)
+        return sorted(path for path in programs if right_in(rights, path.resolve()) not in shown)
 
     def run(
         self,
@@ -184,7 +197,7 @@ class Confinement:
 
     def _rules(self, argv: Sequence[str], access: Access) -> list[Rule]:
         hidden = [self.home, *self.hidden, *self.trees]
-        view = View(self._user_home, hidden)
+        view = View(self._user_home, hidden, writable=[self.checkout, self.scratch])
         rules = [
             *view.rules,
             *self._cache.rules,
@@ -192,12 +205,12 @@ class Confinement:
             *view.for_environment(self._inherited),
         ]
         named = named_by(argv, self._user_home.resolve())
-        rules += view.for_command(named, access.script_folders)
+        rules += view.for_check(named, self._owners_programs) if access.is_check else view.for_command(named)
         rules += view.for_programs(access.read)
         readable = (
             PYTHON_HOOK,
             *self.readable,
-            *self._tree.tools(self._inherited["PATH"], named.programs, access.script_folders),
+            *self._tree.tools(self._inherited["PATH"], named.programs, scripts=not access.is_check),
         )
         rules += [Rule(path.resolve(), Right.READ) for path in readable]
         rules += [Rule(path, Right.WRITE) for path in (self.checkout, self.scratch)]
@@ -205,6 +218,13 @@ class Confinement:
         return rules + [
             Rule(p.resolve(), right) for right in asked for p in asked[right] if self._is_honest(p)
         ]
+
+    @cached_property
+    def _owners_programs(self) -> set[Path]:
+        return {program for check in self.owners_checks for program in self._programs_of(check)}
+
+    def _programs_of(self, command: str) -> set[Path]:
+        return named_by(["/bin/sh", "-c", command], self._user_home.resolve()).programs
 
     @cached_property
     def _index_settings(self) -> list[Rule]:

@@ -1,9 +1,8 @@
 """Which environment variables reach agents and checks, and which of their values are secrets."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from urllib.parse import unquote
 
 _BASICS = r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ"
 _PROXIES = r"(?i:(HTTPS?|ALL|NO|FTP)_PROXY)"
@@ -24,7 +23,6 @@ _TOOLCHAINS = (
 )
 _VERSIONS = r"(PYENV|RBENV|ASDF_\w+)_VERSION|RUSTUP_(TOOLCHAIN|AUTO_INSTALL)|GOTOOLCHAIN"
 _DEFAULT = re.compile("|".join([_BASICS, _PROXIES, _CERTIFICATES, _INDEXES, _VERSIONS, *_TOOLCHAINS]))
-_URL_LOGIN = re.compile(r"://([^/@\s:]*):?([^/\s]*)@")
 
 
 def allowed_environment(source: Mapping[str, str], names: Iterable[str] = ()) -> dict[str, str]:
@@ -42,18 +40,5 @@ def surroundings(scratch: Path, *, seatbelt: bool) -> dict[str, str]:
     return variables
 
 
-def secrets_in(environment: Mapping[str, str]) -> Iterator[str]:
-    """The value of each variable that only the policy lets in, and the login in any URL."""
-    for name, value in environment.items():
-        if not _DEFAULT.fullmatch(name):
-            yield value
-        yield from logins_in(value)
-
-
-def logins_in(text: str) -> Iterator[str]:
-    for user, password in _URL_LOGIN.findall(text):
-        yield from (password or user, unquote(password or user))
-
-
-def without_logins(text: str) -> str:
-    return _URL_LOGIN.sub("://", text)
+def named_by_policy(environment: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if not _DEFAULT.fullmatch(name)}

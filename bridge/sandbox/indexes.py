@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from bridge.sandbox.environment import without_logins
 from bridge.sandbox.rules import Right, Rule
+from bridge.supervision.credentials import without_logins
 
 _FILES = (
     *(".npmrc", ".yarnrc", ".yarnrc.yml", ".config/pnpm/rc", ".config/uv/uv.toml", ".config/go/env"),

@@ -6,7 +6,7 @@ know, so they are hidden whole. Only toolchains, and what a command or an allowe
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -28,8 +28,10 @@ _SOCKET_FOLDER = re.compile(r"\.\w+-unix|ssh-.*|tmux-.*|gpg-.*|com\.apple\..*")
 
 
 class View:
-    def __init__(self, user_home: Path, hidden: Iterable[Path]) -> None:
+    def __init__(self, user_home: Path, hidden: Iterable[Path], writable: Iterable[Path]) -> None:
+        """What lies in a `writable` folder, such as a link or a `#!` line, makes nothing else readable."""
         self.rules: list[Rule] = []
+        self._writable = tuple(f"{folder}/" for folder in writable)
         self._home = user_home.resolve()
         self._temporary = _folders(*_TEMPORARY)
         private = (_folders(*_TEMPORARY, *_PRIVATE, Path.home()) | {self._home}) - {Path("/")}
@@ -46,30 +48,34 @@ class View:
         self.rules += self._showing([user_home])
 
     def for_environment(self, environment: Mapping[str, str]) -> list[Rule]:
-        programs = environment["PATH"].split(os.pathsep)
+        programs = filter(self._is_trusted, environment["PATH"].split(os.pathsep))
         values = [value for name, value in environment.items() if name not in ("PATH", "HOME")]
         named = {path for value in values for path in value.removeprefix("file://").split(os.pathsep)}
-        named = {path for path in named if path.startswith("/")}
+        named = {path for path in named if path.startswith("/") and self._is_trusted(path)}
         others = [*named, *_SYSTEM_NEEDS, *(f"{self._home}/{name}" for name in toolchains.IN_HOME)]
         rules = self._reaching(_steps_to_tools(_versions(programs), _versions(others)))
         return rules + self._showing(
             folder for path in named for folder in self._temporary_folder(Path(path))
         )
 
-    def for_command(self, named: Named, with_folders: bool) -> list[Rule]:
-        """The programs that a command runs, and their folders if the node itself chose the command."""
+    def for_command(self, named: Named) -> list[Rule]:
+        """One of the node's own choosing: the programs that it runs, and the folders around them."""
         paths = [folder for path in named.paths for folder in self._temporary_folder(path)]
-        if with_folders:  # Such as the patch in `git apply /tmp/fix.patch`.
-            paths += [
-                path for path in named.inputs if path.resolve().parent in self._temporary - {self._home}
-            ]
-        for path in named.programs:
-            if not self._is_setting(path) and (with_folders or _is_program(path)):
-                paths += [*toolchains.of_program(path), *[path.resolve().parent] * with_folders]
-        return self._showing(paths)
+        # Such as the patch in `git apply /tmp/fix.patch`.
+        paths += [path for path in named.inputs if path.resolve().parent in self._temporary - {self._home}]
+        tools = self._tools(named.programs)
+        return self._showing([*paths, *(tool.resolve().parent for tool in tools)]) + self.for_programs(tools)
+
+    def for_check(self, named: Named, owners: Set[Path]) -> list[Rule]:
+        """Its words come from the server, so they open no home folder. `owners` are programs that may."""
+        tools = [tool for tool in self._tools(named.programs) if tool in owners or _is_program(tool)]
+        paths = [folder for path in named.paths for folder in self._temporary_folder(path)]
+        asked = self._showing(paths) + self.for_programs(tools)
+        granted = self.for_programs(owners & {*tools})
+        return granted + [rule for rule in asked if self._is_temporary(rule.path)]
 
     def for_programs(self, paths: Iterable[Path]) -> list[Rule]:
-        found = [path for path in paths if _exists(path)]
+        found = [path for path in paths if _exists(path) and self._is_trusted(path)]
         installed = [needed for path in found if path.is_file() for needed in toolchains.of_program(path)]
         return self._showing([*found, *installed])
 
@@ -81,9 +87,20 @@ class View:
         inside = steps.difference(self._covered)
         return [Rule(step, Right.READ) for step in inside if right_in(self._covered, step) is Right.PRIVATE]
 
-    def _is_setting(self, path: Path) -> bool:
-        """A script among the user's dot files, such as one that exports keys, is not taken for a tool."""
-        return str(path).startswith(f"{self._home}/.") and path.parent.name != "bin"
+    def _tools(self, programs: Iterable[Path]) -> list[Path]:
+        """A script among the user's dot files, such as one that exports keys, is not taken for one."""
+        return [
+            path
+            for path in filter(self._is_trusted, programs)
+            if not str(path).startswith(f"{self._home}/.") or path.parent.name == "bin"
+        ]
+
+    def _is_trusted(self, path: Path | str) -> bool:
+        return not f"{path}/".startswith(self._writable)
+
+    def _is_temporary(self, path: Path) -> bool:
+        around = [folder for folder in self._covered if folder in path.parents]
+        return max(around, key=lambda folder: len(folder.parts)) in self._temporary
 
     def _temporary_folder(self, path: Path) -> list[Path]:
         """All of `/tmp/NAME` for a path below it: what a throwaway script needs lies around it."""

@@ -55,7 +55,7 @@ class Command:
     """The wrapper runs its command as process 1 of a new namespace, which dies with the Bridge."""
 
 
-def _start_session(argv: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int]) -> int:
+def _start_session(argv: list[str], env: Mapping[str, str], descriptors: Sequence[int]) -> int:
     spawn = partial(
         os.posix_spawnp,
         file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(descriptors)],

@@ -1,9 +1,13 @@
 """Keeping the values of secrets out of everything that leaves the node."""
 
 import json
+import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
+from bridge.supervision.credentials import is_unmistakable
 from workflow.protocol import limits
 
 MASK = "[masked]"
@@ -14,15 +18,42 @@ _ORDINARY = frozenset(
 
 
 class Secrets:
-    def __init__(self, values: Iterable[str] = ()) -> None:
+    def __init__(self, values: Iterable[str] = (), record: Path | None = None) -> None:
+        """With a `record`, the next Bridge knows all that this one did."""
+        self.credentials: set[str] = set()
+        """Those that are kept out of commits too."""
+        self._values: set[str] = set()
+        self._record: Path | None = None
         self._forms: frozenset[bytes] = frozenset()
         self._pattern = re.compile(b"(?!)")
+        with suppress(OSError, ValueError):  # A last line may be cut short.
+            for line in record.read_bytes().splitlines() if record else ():
+                self.add(*json.loads(line))
+        self._record = record
         self.add(values)
 
-    def add(self, values: Iterable[str]) -> None:
+    def add(self, values: Iterable[str] = (), credentials: Iterable[str] = ()) -> None:
+        credentials = set(credentials) - self.credentials
+        values = credentials.union(values) - self._values
+        self.credentials |= credentials
+        self._values |= values
+        self._learn(values)
+        if self._record and (values or credentials):
+            with suppress(OSError):  # A full disk is reported by the step that cannot do without room.
+                self._record.parent.mkdir(parents=True, exist_ok=True)
+                with self._record.open("a", encoding="ascii") as record:
+                    print(json.dumps([[*values], [*credentials]]), file=record, flush=True)
+                    os.fsync(record.fileno())
+
+    def add_keys(self, keys: Iterable[str]) -> None:
+        """Of an account or an MCP server. A short one is a stand-in, such as `ollama`."""
+        keys = set(keys)
+        self.add(keys, filter(is_unmistakable, keys))
+
+    def _learn(self, values: set[str]) -> None:
         """Short values are left alone: masking `1` or `true` would ruin a log and hide nothing."""
         known = set(self._forms)
-        for value in set(values) - _ORDINARY:
+        for value in values - _ORDINARY:
             # Agents' transcripts are JSON, and terminals change line ends.
             forms = {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
             for form in {*forms, *map(str.strip, value.splitlines())}:

@@ -3,7 +3,7 @@
 A command's processes inherit a mark, which names the folder of the Bridge that owns them and the run. It
 outlives `setsid`, a dead parent and a dead Bridge, and no process id is ever stored, so none can go stale.
 On Linux the mark is the value of a resource limit that the kernel ignores, which survives `env -i` too.
-Elsewhere it is an environment variable.
+Elsewhere it is an environment variable. The Bridge bears the mark of run 0, and so its Git commands do.
 """
 
 import hashlib
@@ -37,7 +37,7 @@ def _owner_bits(owner: Path) -> int:
 
 
 def new_mark(owner: Path) -> int:
-    return _owner_bits(owner) << _RUN_BITS | next(_runs) % (1 << _RUN_BITS)
+    return _owner_bits(owner) << _RUN_BITS | 1 + next(_runs) % ((1 << _RUN_BITS) - 1)
 
 
 def put_mark(pid: int, mark: int) -> None:
@@ -97,17 +97,43 @@ def kill(members: Members) -> None:
         time.sleep(RECHECK_SECONDS / 10)
 
 
+def mark_as_bridge(owner: Path) -> None:
+    """Once, so that no Git command costs a call more, or runs unmarked for an instant."""
+    mark = _owner_bits(owner) << _RUN_BITS
+    os.environ[MARK_VARIABLE] = str(mark)
+    put_mark(os.getpid(), mark)
+
+
 def end_orphans(owner: Path) -> int:
     """End what an earlier Bridge of this folder left running, before starting anything. Returns how many."""
-    bits = _owner_bits(owner)
+    bridge = _owner_bits(owner) << _RUN_BITS
+    found = _end(lambda: _living(psutil.pids(), lambda pid: 0 < _mark_of(pid) - bridge < 1 << _RUN_BITS))
+    # Git leads a session. A daemon that it left, such as a shared ssh connection, is the user's by now.
+    leaders = _living(psutil.pids(), lambda pid: _mark_of(pid) == bridge and _is_git(pid))
+    sessions = {leader.pid for leader in leaders}
 
-    def orphans() -> set[psutil.Process]:
-        return _living(psutil.pids(), lambda pid: _mark_of(pid) >> _RUN_BITS == bits)
+    def git() -> set[psutil.Process]:
+        pids = psutil.pids() if sessions else ()
+        return _living(pids, lambda pid: os.getsid(pid) in sessions and _mark_of(pid) == bridge)
 
-    found = orphans()
-    terminate(found)
-    grace_ends = now() + limits.STOP_GRACE_SECONDS
-    while orphans() and now() < grace_ends:
-        time.sleep(RECHECK_SECONDS)
-    kill(orphans)
+    # It may be writing the user's files for a merge, and is better finished than cut short.
+    _wait_for(lambda: _living(sessions, _is_git))
+    return found + _end(git)
+
+
+def _is_git(pid: int) -> bool:
+    return os.getsid(pid) == pid and psutil.Process(pid).name() == "git"
+
+
+def _end(members: Members) -> int:
+    if found := members():
+        terminate(found)
+        _wait_for(members)
+        kill(members)
     return len(found)
+
+
+def _wait_for(members: Members) -> None:
+    grace_ends = now() + limits.STOP_GRACE_SECONDS
+    while members() and now() < grace_ends:
+        time.sleep(RECHECK_SECONDS)

@@ -1,15 +1,20 @@
 """The result of each command criterion, with the blame where it belongs."""
 
+from bridge.errors import Blocked
 from bridge.verification.guard import Change
+from bridge.verification.missing import needed_all_along, tools_among
 from bridge.verification.trials import Run, Trials
+from workflow.protocol.reasons import Reason
 from workflow.protocol.verdict import CriterionResult, Evidence, Result
 
 
 def judge_commands(trials: Trials, change: Change, runs: list[Run]) -> list[CriterionResult]:
     """`runs` are those on the candidate. The base is tried only for those that need it."""
     base = change.contract.base
-    broken = [run.criterion for run in runs if _broke_down(run)]
-    at_base = trials.on(base, broken, "@base")
+    doubtful = [run for run in runs if _broke_down(run) or tools_among(run.missing, change)]
+    at_base = trials.on(base, [run.criterion for run in doubtful], "@base")
+    for run, other in zip(doubtful, at_base, strict=True):
+        _require_tools(run, other, change)
     if must_fail := [run.criterion for run in runs if run.criterion.fails_at_base and not run.problem]:
         # The candidate's own tests go along: it is the change to the code that has to turn them green.
         unfixed = trials.trees.swapped(base, change.commit, change.checks_of_candidate)
@@ -24,6 +29,15 @@ def cite(*runs: Run | None) -> list[Evidence]:
     ]
 
 
+def _require_tools(run: Run, at_base: Run, change: Change) -> None:
+    """It blocks at once: a verifier agent would hold the red check against the work."""
+    for tool in tools_among(run.missing, change):
+        if tool in at_base.missing or (at_base.problem and needed_all_along(tool.name, change)):
+            what = f"`{tool.name}`" if tool.name and not run.criterion.held_out else "a program"
+            detail = f"The command of '{run.criterion.id}' needs {what}, which the node and its setup lack."
+            raise Blocked(Reason.MISSING_TOOL, f"{detail} The work is not to blame. {run.account}")
+
+
 def _result(run: Run, at_base: Run | None) -> CriterionResult:
     result, feedback = _decide(run, at_base)
     return CriterionResult(
@@ -34,6 +48,8 @@ def _result(run: Run, at_base: Run | None) -> CriterionResult:
 def _decide(run: Run, at_base: Run | None) -> tuple[Result, str]:
     if at_base is None:
         return (Result.FAIL, run.account) if run.problem else (Result.PASS, "")
+    if run.problem and not _broke_down(run):
+        return Result.FAIL, run.account
     if run.problem:
         same_at_base = at_base.check is None or (run.check is not None and _broke_down(at_base))
         if same_at_base:

@@ -22,7 +22,8 @@ def rerun(contract: Contract, commit: str, workspace: Workspace) -> list[Run]:
     """As in verification: a fresh checkout in a sandbox. Nothing is left behind."""
     with tempfile.TemporaryDirectory(prefix="heyaira-rerun-", ignore_cleanup_errors=True) as folder:
         home = BridgeHome(Path(folder).resolve())
-        grant = Grant(Policy(), contract.workspace, workspace, os.environ, contract.policy)
+        checks = [criterion.command for criterion in contract.criteria if criterion.command]
+        grant = Grant(Policy(), contract.workspace, workspace, os.environ, contract.policy, checks)
         log = AttemptLog(home.root / "logs", lambda event: None)
         bench = Bench(home, grant, contract, uuid4(), Purpose.VERIFY, log, Stop())
         try:

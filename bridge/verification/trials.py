@@ -10,6 +10,7 @@ from uuid import uuid4
 from bridge.attempts.bench import Bench
 from bridge.repository import Checkout
 from bridge.sandbox.confinement import Confinement, Ran
+from bridge.verification.missing import Missing, missing_in
 from bridge.verification.reach import reach_of
 from bridge.verification.reports import count, objection, read_plainly
 from bridge.verification.trees import Trees
@@ -29,6 +30,7 @@ class Run:
     check: CheckRun | None = None
     """None if setup failed."""
     rewrote: list[str] = field(default_factory=list)
+    missing: frozenset[Missing] = frozenset()
 
     @property
     def account(self) -> str:
@@ -117,8 +119,11 @@ class Trials:
         if name == criterion.id:
             self.bench.log.note(f"Check {name} {'failed' if problem else 'passed'}.")
         rewrote = self._put_back(stage, f"The command of '{criterion.id}'", quietly=bool(criterion.held_out))
-        output = "" if criterion.held_out else ran.output.excerpt()
-        self.runs[name] = Run(criterion, problem, output, check, rewrote)
+        output = ran.output.excerpt()
+        missing = missing_in(output, check.exit_code) if problem else frozenset()
+        self.runs[name] = Run(
+            criterion, problem, "" if criterion.held_out else output, check, rewrote, missing
+        )
         return self.runs[name]
 
     def _execute(

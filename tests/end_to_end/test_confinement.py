@@ -30,3 +30,11 @@ def test_a_copied_env_file_serves_the_checks_and_shows_nowhere(stack):
     assert task.phase == "done", task
     assert "token [masked]" in task.log()
     assert "swordfish" not in str(task.json) + task.log() + repository.git("log", "--all", "--patch")
+
+
+def test_a_check_from_the_server_may_run_no_script_of_the_home_folder(stack):
+    script = stack.folder / "user/private-check.sh"
+    script.write_text(CHECK)
+    task = stack.run(check=f"sh {script}").wait()
+    assert (task.reason, task.attempts[0].session_id) == ("missing_tool", None)
+    assert f"{script}, which the sandbox hides" in task.blocker.detail

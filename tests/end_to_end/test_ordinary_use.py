@@ -41,7 +41,7 @@ def test_usual_agents_and_checks_need_no_configuration(stack):
     needs.program("npm")
     mine, beside = stack.folder / "user/agents", stack.folder / "repositories"
     for folder in (mine, beside):
-        write(folder, AGENT)
+        write(folder, AGENT | {"check.py": "assert 'a + b' in open('calc.py').read()\n"})
     environment = stack.folder / "user/.virtualenvs/agent"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
     shell = {"PATH": f"{sys.prefix}/bin:{stack.env['PATH']}", "VIRTUAL_ENV": sys.prefix}
@@ -54,7 +54,11 @@ def test_usual_agents_and_checks_need_no_configuration(stack):
 
     cases = [
         (f"python3 {beside}/agent.py", CHECKS, stack.repository(PROJECT)),
-        (f"{environment}/bin/python ~/agents/agent.py", CHECKS[:1], stack.repository(PROJECT)),
+        (
+            f"{environment}/bin/python ~/agents/agent.py",
+            [f"{environment}/bin/python ~/agents/check.py"],
+            stack.repository(PROJECT),
+        ),
     ]
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(run, cases)) == ["done", "done"]

@@ -41,6 +41,7 @@ LOG_TAIL_BYTES = 256 * KIB  # The end of a stream, kept when its middle is cut.
 LOG_KEPT_BYTES = 128 * MIB  # The start of each log stream that the node keeps.
 AGENT_LINE_BYTES = 8 * MIB  # One line of an agent CLI's event stream.
 SHORTEST_SECRET_CHARACTERS = 6  # Shorter values are not masked in logs.
+SHORTEST_PASSWORD_CHARACTERS = 4  # Shorter passwords are not kept out of commits.
 SECRET_FILE_BYTES = 64 * KIB  # A larger file is not searched for secrets to mask.
 SECRET_FILES = 50  # Files that are searched for secrets to mask.
 DIFF_FILE_BYTES = 128 * KIB  # One file's patch, as shown.

@@ -9,7 +9,7 @@ from bridge.runtimes.adapter import Adapter, Json, Launch, json_with_comments, r
 from bridge.runtimes.logins import Login, LoginFile
 from bridge.runtimes.refusals import failure_from
 from bridge.runtimes.session import Session
-from bridge.sandbox.copied import secrets_in_file
+from bridge.sandbox.given import credentials_in_file, secrets_in_file
 
 _KEY_STORES = (".gemini/.env", ".gemini/gemini-credentials.json")
 # They reach only folders whose GEMINI.md is loaded too, so the verifier reads the checkout by its shell.
@@ -76,7 +76,8 @@ class Gemini(Adapter):
         run.lend_settings(".gemini/settings.json", settings, json.dumps)
         for name in _KEY_STORES:
             if (self.home / name).is_file():
-                run.secrets.add(secrets_in_file(run.folder.write(name, (self.home / name).read_bytes())))
+                copy = run.folder.write(name, (self.home / name).read_bytes())
+                run.secrets.add(secrets_in_file(copy), credentials_in_file(copy))
         shown = [*run.folder.path.glob("skills"), *([] if run.verifying else [run.checkout])]
         arguments = [
             *("--output-format=stream-json", "--approval-mode=yolo", "--skip-trust"),

@@ -54,7 +54,8 @@ class Admission:
         if allowance.setup is None and workspace_name(self._policy, allowance) not in self._policy.workspaces:
             usual = conventions.usual_setup(allowance.repository, tasks[0]["workdir"])
             allowance = replace(allowance, first_setup=usual)
-        with local.admitted(self._home, allowance, no_sandbox=self._no_sandbox, tasks=len(tasks)) as admitted:
+        checks = self._draft.commands_with_paths
+        with local.admitted(self._home, allowance, self._no_sandbox, len(tasks), checks) as admitted:
             yield admitted
         if admitted.changes:
             tell(f"Allowed workspace {admitted.name} in {self._home.policy_file}:")

@@ -1,5 +1,6 @@
 """A task or a plan before it is sent."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -35,6 +36,12 @@ class Draft:
     @property
     def lacks_worker(self) -> bool:
         return not all(task["dispatch"].get("worker") for task in self.tasks)
+
+    @property
+    def commands_with_paths(self) -> list[str]:
+        """Those that may run a program by its absolute path."""
+        commands = {str(each.get("command")) for task in self.tasks for each in task["criteria"]}
+        return sorted(filter(re.compile(r"""(^|[\s'";&|(])(/|~|\$\{?HOME)""").search, commands))
 
     @property
     def lacks_verifier(self) -> bool:

@@ -49,7 +49,7 @@ def question_of(draft: Draft, options: LaunchOptions, place: Place) -> str | Non
     if not place.local or draft.is_plan or draft.dispatch or options.copy:
         return None
     asked = replace(options, base=None, after=(), project=draft.request["project"])
-    return sha256(ascii((asked, draft.lacks_verifier)).encode()).hexdigest()
+    return sha256(ascii((asked, draft.lacks_verifier, draft.commands_with_paths)).encode()).hexdigest()
 
 
 def grounds_of(client: Client, home: BridgeHome) -> str:

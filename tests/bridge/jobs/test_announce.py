@@ -62,3 +62,12 @@ def test_large_files_are_pushed_and_merged_with_their_commit(node):
     assert sh("cat lfs/objects/*/*/*", origin) == "large"
     node.merge(work)
     assert node.sh("cat a.bin; git status -s") == "large"
+
+
+@pytest.mark.parametrize(("phase", "remembered"), [("done", 0), ("cancelled", 0), ("blocked", 1)])
+def test_a_finished_task_leaves_no_record_and_its_merge_still_removes_the_branch(node, phase, remembered):
+    work = node.accepted("touch a")
+    node.perform(node.announcement(work, phase=phase))
+    assert len(list(node.shop.bridge.state.glob("branches/*"))) == remembered
+    node.merge(work)
+    assert node.sh("git branch --format='%(refname:short)'") == "main"

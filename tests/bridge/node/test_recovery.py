@@ -3,7 +3,6 @@
 import pytest
 
 from bridge.attempts.attempt import Attempt
-from bridge.attempts.bench import checkout_name
 from bridge.attempts.outbox import Outbox
 from tests.bridge.jobs.conftest import Node
 from tests.bridge.node.assignments import assignment, contract
@@ -15,22 +14,28 @@ from workflow.protocol.phases import Purpose
 def left_behind(node, purpose=Purpose.WORK, **terms):
     pinned = node.pin()
     terms = contract(base=pinned.base, policy=pinned.policy, **terms)
-    given = assignment().model_copy(update={"contract": terms, "purpose": purpose})
+    given = assignment().model_copy(
+        update={"contract": terms, "contract_digest": terms.digest, "purpose": purpose}
+    )
     return Attempt(node.home, Outbox.begin(node.home.outbox, given))
 
 
-def test_the_diff_of_interrupted_work_is_masked_too(tmp_path, monkeypatch):
+def test_interrupted_work_is_masked_by_what_the_dead_bridge_knew(tmp_path, monkeypatch):
     node = Node(tmp_path)
-    node.allow(copy=[".env"], env=["SHOP_KEY"])
+    node.allow(copy=[".env"], env=["SHOP_TOKEN"])
     node.sh("echo A=swordfish > .env")
-    monkeypatch.setenv("SHOP_KEY", "marlinspike")
-    attempt, base = left_behind(node), node.shop.base
-    checkout = node.shop.bridge.checkouts.make(checkout_name(attempt.id, 1), base, base)
-    checkout.copy_in([".env"])
-    attempt.outbox.begin_work(base)
-    (checkout.path / "notes").write_text("swordfish marlinspike\n")
+    monkeypatch.setenv("SHOP_TOKEN", "marlinspike1")
+    dead = left_behind(node)
+    context = dead._open()
+    checkout = context.checkout(node.shop.base)
+    context.confine(checkout)
+    dead.outbox.begin_work(node.shop.base)
+    (checkout.path / "notes").write_text("swordfish marlinspike1\n")
+    monkeypatch.delenv("SHOP_TOKEN")
+    attempt = Attempt(node.home, Outbox.reopen(dead.outbox.path))
     attempt.recover()
     assert "+[masked] [masked]" in attempt.outbox.path.read_text()
+    assert node.sh(f"git show {attempt.outbox.ended.work.commit}:notes") == "swordfish [masked]****"
 
 
 @pytest.mark.parametrize("held_out", [None, HeldOut(ref="unseen", paths=["unseen/"], commit="a" * 40)])

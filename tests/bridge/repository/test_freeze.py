@@ -1,6 +1,7 @@
 """The files decide, whatever an agent did to its checkout."""
 
 import os
+import shlex
 import time
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
@@ -163,7 +164,64 @@ def test_a_credential_is_masked_and_the_work_around_it_is_kept(tmp_path, name, s
     (shop.path / name).write_text(saved.format(value), newline="")
     work = shop.work(f"echo {honest} {value} > app; chmod 400 app", copy=[name])
     assert shop.read(work, "app").decode() == f"{honest} [masked]*************\n"
-    assert shop.notes == ["Masked in app: a secret from a file that policy copied in."]
+    assert shop.notes == ["Masked in app: a secret that the agent was given."]
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        (".env", "\ufeffDB_PASS={}\r\n"),
+        (".env", "DB_PASSWORD_PROD='{}' # ours\n"),
+        (".env", "URL=mysql://shop:{}@localhost\n"),
+        ("local.yml", "db:\n  password: {} # ours\n"),
+        ("local.json", '{{"db": {{"pwd": "{}"}}}}'),
+        ("local.py", "DB = {{\n    'PASSWORD': '{}',\n}}\n"),
+        ("my.cnf", "[client]\npassword = {}\n"),
+        (".netrc", "machine shop login me password {}\n"),
+        (".pgpass", "localhost:5432:shop:me:{}\n"),
+        ("db_password.txt", "{}\n"),
+    ],
+)
+def test_a_short_password_is_masked_however_it_was_saved(shop, name, saved):
+    (shop.path / name).write_text(saved.format("hunter2"), newline="")
+    work = shop.work("echo 'use hunter2, not hunter21' > a; git add a; git commit -qm a", copy=[name])
+    assert shop.read(work, "a") == b"use *******, not hunter21\n"
+    assert "hunter2," not in shop.sh("git cat-file --batch-all-objects --batch")
+
+
+def test_a_password_that_is_a_word_or_number_is_masked_only_where_it_stands_as_one(shop):
+    leaks = ["dragon", 'connect("me", "dragon")', "P=dragon", "mysql -pdragon shop", "x://me:dragon@host"]
+    leaks += ["The password is dragon.", "pin_token = 4711"]
+    honest = ["The dragon sleeps.", "dragon.fly()", "passenger_dragons", "port = 4711", "'snapdragon'"]
+    script = f"printf '%s\\n' {shlex.join(leaks + honest)} > a"
+    work = shop.work(script, given={"PGPASSWORD": "dragon", "SIM_PIN": "4711"})
+    masked = [line.replace("dragon", "******").replace("4711", "****") for line in leaks]
+    assert shop.read(work, "a").decode().splitlines() == masked + honest
+
+
+def test_of_allowed_variables_only_the_credentials_are_masked(shop):
+    secret = {"STRIPE": "sk_live_4eC39HqLyjW1", "GH_TOKEN": "correct-horse", "SIGNING_KEY": "plain-but-long"}
+    urls = {"DATABASE_URL": "postgres://shop:{}@db/shop", "https_proxy": "http://me:{}@localhost:1"}
+    plain = {
+        "DEBUG": "true",
+        "PORT": "3000",
+        "HOST": "localhost",
+        "AWS_REGION": "eu-central-1",
+        "DJANGO_SETTINGS_MODULE": "shop.settings.test",
+        "REPO": "ssh://git@localhost/shop",
+        "SORT_KEY": "created_at",
+        "USE_TOKEN": "false",
+        "TEST_DB": "postgres://postgres:postgres@db/a",
+        "TOKEN_FILE": "/run/a1b2c3d4e5f6/token",
+        "API_TOKEN": "${TOKEN}",
+        "MODEL": "Llama-3-8B-Instruct",
+    }
+    given = secret | {name: url.format("s3cr3t") for name, url in urls.items()} | plain
+    lines = [f"{name}={value}" for name, value in given.items()]
+    work = shop.work(f"printf '%s\\n' {shlex.join(lines)} > a", given=given)
+    expected = {name: "[masked]".ljust(len(value), "*") for name, value in secret.items()}
+    expected |= {name: url.format("******") for name, url in urls.items()} | plain
+    assert dict(line.split("=", 1) for line in shop.read(work, "a").decode().splitlines()) == expected
 
 
 def test_in_a_large_copied_folder_keys_are_secrets_and_code_is_not(shop):

@@ -53,10 +53,12 @@ def test_the_result_branch_follows_corrections(shop):
     [f"git switch -q {BRANCH}", f"git worktree add -q ../side {BRANCH}", f"git branch -f {BRANCH} main"],
 )
 def test_a_result_branch_that_the_user_took_over_is_left_alone(shop, act):
-    shop.bridge.branches.move(1, BRANCH, shop.work("touch a").commit)
+    first, second = shop.work("touch a").commit, shop.work("touch b").commit
+    shop.bridge.branches.move(1, BRANCH, first)
     theirs = shop.sh(f"{act}; git rev-parse {BRANCH}")
-    assert shop.bridge.branches.move(1, BRANCH, shop.work("touch b").commit) == f"{BRANCH}-2"
-    shop.bridge.branches.remove(1)
+    assert shop.bridge.branches.move(1, BRANCH, second) == f"{BRANCH}-2"
+    shop.bridge.branches.remove(BRANCH, first)
+    shop.bridge.branches.remove(f"{BRANCH}-2", second)
     assert shop.sh("git for-each-ref --format='%(objectname)' refs/heads/heyaira; git status -s") == theirs
 
 

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from bridge.repository import freeze, open_repository
 from bridge.repository.objects import changes_in
+from bridge.sandbox.given import credentials_in_environment
 from tests.harness.repositories import SAMPLE, Repository
 
 ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
@@ -39,12 +40,13 @@ class Workspace:
     def checkout(self, commit=None):
         return self.bridge.checkouts.make(uuid4().hex, commit or self.base, self.base)
 
-    def work(self, script, *, start=None, copy=(), task=1, attempt=None, results=()):
+    def work(self, script, *, start=None, copy=(), task=1, attempt=None, results=(), given=None):
         """A synthetic agent runs `script` in a fresh checkout, which is then frozen."""
         checkout = self.checkout(start)
         checkout.copy_in(copy)
         sh(script, checkout.path)
-        frozen = freeze(checkout, task, attempt or uuid4(), "Work", results)
+        credentials = credentials_in_environment(given or {})
+        frozen = freeze(checkout, task, attempt or uuid4(), "Work", results, credentials)
         checkout.discard()
         self.notes = frozen.notes
         return frozen.work

@@ -11,6 +11,7 @@ from bridge.sandbox.confinement import Confinement
 from bridge.sandbox.environment import allowed_environment
 from bridge.sandbox.probe import find_sandbox
 from bridge.supervision.log import AttemptLog
+from bridge.supervision.masking import Secrets
 from bridge.supervision.stop import Stop
 from tests.agent_clis import write_files
 from workflow.protocol.contract import Contract, Criterion
@@ -79,7 +80,7 @@ class Rig:
         subprocess.run(["git", "init", "-q", self.checkout], check=True)
         self.environ = {"HOME": str(self.home), "PATH": "/usr/bin:/bin"}
         self.allowed = []
-        self.base = {}
+        self.base, self.secrets = {}, Secrets()
         self.account, self.servers, self.sandbox = Account(), {}, sandbox()
         self.stop, self.events, self.sessions = Stop(), [], []
 
@@ -97,7 +98,7 @@ class Rig:
             purpose=purpose,
             environment=allowed_environment(self.environ, self.allowed),
             stop=self.stop,
-            log=AttemptLog(self.state / "logs", self.events.append),
+            log=AttemptLog(self.state / "logs", self.events.append, self.secrets),
         )
         settings = AgentSettings(Runtime(command=command), self.account, self.servers, self.environ)
         return prepare_agent(assignment(purpose, runtime, **terms), settings, confinement, self._read_base)

@@ -85,6 +85,7 @@ def test_refreshed_token_is_written_back_and_nothing_else(rig):
     lent = json.loads((rig.checkout / "seen").read_text())
     assert lent["model"] == "opus" and "hooks" not in lent
     assert "claudeAiOauth" in rig.log and "old-token-value" not in rig.log
+    assert {"old-token-value", "new-token-value-refresh"} <= rig.secrets.credentials
 
 
 def test_refresh_in_one_run_reaches_the_others_and_a_logout_stands(tmp_path):

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -210,3 +211,29 @@ def test_a_killed_bridges_orphans_are_ended_and_no_other_process(any_machine):
         os.kill(bridge.pid, signal.SIGKILL)
     end_orphans(any_machine.home)
     assert sleep.count() == 0
+
+
+BRIDGE_IN_GIT = """
+import sys
+from pathlib import Path
+from bridge.repository.program import Git
+from bridge.supervision.tree import mark_as_bridge
+mark_as_bridge(Path(sys.argv[1]))
+Git(Path(sys.argv[1])).configured({"alias.slow": sys.argv[2]}).run("slow")
+"""
+
+
+@pytest.mark.parametrize("hangs", [True, False])
+def test_a_killed_bridges_git_command_finishes_or_is_ended(machine, gate, monkeypatch, hangs):
+    monkeypatch.setattr(limits, "STOP_GRACE_SECONDS", 0.2 if hangs else 60)
+    sleep, finished = Sleep(), machine.home / "finished"
+    script = f"!{sleep} & {gate.command}; sleep 0.3; touch {finished}"
+    with subprocess.Popen([sys.executable, "-c", BRIDGE_IN_GIT, machine.home, script]) as bridge:
+        gate.reached()
+        until(sleep.count, "Git's helper to start")
+        os.kill(bridge.pid, signal.SIGKILL)
+    assert end_orphans(machine.folder / "another-home") == 0
+    if not hangs:
+        threading.Timer(0.3, gate.open).start()
+    end_orphans(machine.home)
+    assert (sleep.count(), finished.exists()) == (0, not hangs)

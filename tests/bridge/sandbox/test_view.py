@@ -93,7 +93,37 @@ def test_an_agent_gets_the_folder_of_its_script_and_a_check_only_the_script(mach
         {"my agents/run.sh": 'echo ran; cat "${0%/*}/data" 2>/dev/null', "my agents/data": "data"},
     )
     script = f"sh '{machine.user}/my agents/run.sh'"
-    assert (agent(machine.confine(), script), output_of(machine.confine(), script)) == ("ran\ndata", "ran\n")
+    confinement = machine.confine(owners_checks=[script])
+    assert (agent(confinement, script), output_of(confinement, script)) == ("ran\ndata", "ran\n")
+    assert confinement.hidden_from(script) == []
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "python3 ~/shop/settings.py; cat ~/shop/settings.py",
+        "~/shop/bin/serve; cat ~/shop/.env",
+        "{folder}/by-first-line; cat ~/shop/.env",
+        "sh {folder}/by-link.sh; cat ~/shop/settings.py",
+    ],
+)
+def test_a_check_that_the_owner_did_not_type_reads_nothing_in_a_home_folder(machine, check):
+    shop = machine.user / "shop"
+    write(shop, {"settings.py": "SECRET", ".env": "SECRET", "bin/serve": "#!/bin/sh\n", "lib/a": ""})
+    write(machine.folder, {"by-first-line": f"#!{shop}/.env\n", "by-link.sh": shop / "settings.py"})
+    confinement = machine.confine(owners_checks=["sh test.sh"])
+    assert "SECRET" not in output_of(confinement, check.format(folder=machine.folder))
+
+
+def test_no_link_or_script_of_a_candidates_opens_a_home_folder(machine):
+    write(machine.user, {"keys": "SECRET", "tool/bin/run": "#!/bin/sh\n", "tool/lib/keys": "SECRET"})
+    keys, tool = machine.user / "keys", machine.user / "tool/bin/run"
+    files = {"bin/link": tool, "config": keys, "script": f"#!{keys}\n"}
+    shell = {"PATH": f"/usr/bin:/bin:{machine.repository}/bin", "CONFIG": f"{machine.repository}/config"}
+    confinement = machine.confine(files, shell=shell, allowed=["CONFIG"])
+    script = f"{confinement.checkout}/script; cat ~/keys ~/tool/lib/keys"
+    shown = agent(confinement, script, read=[confinement.checkout / "config"])
+    assert "SECRET" not in shown + output_of(confinement, script)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +154,8 @@ def test_a_check_may_name_a_virtual_environment_that_is_not_on_path(machine):
     for prefix in (machine.user / ".virtualenvs/shop", machine.repository / ".venv"):
         files = {"bin/tool": f"#!/bin/sh\ncat {prefix}/lib/name", "lib/name": "tool", "pyvenv.cfg": ""}
         write(prefix, files)
-        assert output_of(machine.confine(), f"{prefix}/bin/tool") == "tool"
+        check = f"{prefix}/bin/tool"
+        assert output_of(machine.confine(owners_checks=[check]), check) == "tool"
 
 
 def test_a_path_in_an_allowed_variable_is_readable(machine):

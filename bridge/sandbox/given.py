@@ -1,25 +1,22 @@
-"""The secrets in a file that policy copied into a checkout."""
+"""The secrets in what policy gives a command: copied files and variables."""
 
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from bridge.sandbox.environment import logins_in
+from bridge.sandbox.environment import named_by_policy
+from bridge.supervision.credentials import PASSWORD_NAME, credentials_in, passwords_in_urls
 from workflow.protocol import limits
 
 SECRET_FILE_NAME = re.compile(
     r"(?i)\.env.*|.*\.(env|pem|key)|.*(secret|credential|token)s?(\.(json|ya?ml|toml|txt))?"
 )
-_SECRET_SETTING = re.compile(
-    r"((?i:token|secret|passw(or)?d|passphrase|(api|secret|access|private)[_-]?key)|_(KEY|PASS|PWD))$"
-)
-# Too long or too odd for a word that honest code would use as well, such as `postgres`; and no path.
-_NO_WORD = re.compile(r"(?![./~])(.{12,}|(?=.*\d)(?=.*[A-Za-z]).{8,})")
-_RANDOM = re.compile(r"(?<![^\W_])(?=[^\W_]*\d)(?=[^\W_]*[A-Za-z])[^\W_]{20}")
+_COLON = re.compile(r"""["']?([\w.-]+)["']?\s*(?::|=>?)\s*(?:(["'])(.*?)\2.*|(.*?)(?: #.*)?)""")
+_PASSWORDS_IN = {".netrc": r"\bpassword\s+(\S+)", ".pgpass": r"(?m)^(?:[^:\n]*:){4}(\S+)"}
 
 
 class _Setting(NamedTuple):
@@ -31,23 +28,28 @@ class _Setting(NamedTuple):
 def secrets_in_file(file: Path) -> Iterator[str]:
     """All that a log could give away: a JSON file's strings; else each line, and each value."""
     text = _text(file)
-    yield from logins_in(text)
+    yield from passwords_in_urls(text)
     for setting in _settings(text):
         # The line too: it may be part of a key, or hold a value too short to mask on its own.
         yield from (setting.value, setting.line)
 
 
 def credentials_in_file(file: Path) -> set[str]:
-    """Only those values that no honest work holds by chance. Each is one line."""
-    text = _text(file)
-    found = set(filter(_NO_WORD.fullmatch, logins_in(text)))
-    for name, value, line in _settings(text):
-        if _SECRET_SETTING.search(name) and _NO_WORD.fullmatch(value):
-            found.add(value)
-        elif _SECRET_SETTING.search(name) or SECRET_FILE_NAME.fullmatch(file.name):
-            # A line of a PEM file reads as a name, or as nothing.
-            found.update(filter(_RANDOM.search, (value if value.strip("=") else line).splitlines()))
-    return found
+    text, likely = _text(file), bool(SECRET_FILE_NAME.fullmatch(file.name))
+    # A line of a PEM file reads as a name, or as nothing.
+    named = [(name, value) if value.strip("=") else ("", line) for name, value, line in _settings(text)]
+    if file.name in _PASSWORDS_IN:
+        named += [("password", value) for value in re.findall(_PASSWORDS_IN[file.name], text)]
+    if len(words := text.split()) == 1 and "=" not in words[0].rstrip("="):  # Such as db_password.txt.
+        named.append((file.stem, words[0]))
+    found = {each for name, value in named for each in credentials_in(name, value, likely=likely)}
+    return found.union(passwords_in_urls(text))
+
+
+def credentials_in_environment(environment: Mapping[str, str]) -> Iterator[str]:
+    named = named_by_policy(environment)
+    for name, value in environment.items():
+        yield from credentials_in(name, value, likely=name in named)
 
 
 def _text(file: Path) -> str:
@@ -65,8 +67,8 @@ def _settings(text: str) -> list[_Setting]:
 
 
 def _strings(name: str, value: object) -> Iterator[_Setting]:
-    if isinstance(value, str):
-        yield _Setting(name, value)
+    if isinstance(value, str) or (type(value) is int and PASSWORD_NAME.search(name)):
+        yield _Setting(name, str(value))
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else ((name, item) for item in value):
             yield from _strings(key, item)
@@ -78,7 +80,7 @@ def _lines(text: str) -> Iterator[_Setting]:
     for binding in parse_stream(io.StringIO(text)):
         line = binding.original.string.strip()
         if binding.error:  # Such as YAML's `name: value`.
-            name, _, value = line.partition(": ")
-            yield _Setting(name, value.strip().strip("\"'"), line)
+            found = _COLON.fullmatch(line.removeprefix("- "))
+            yield _Setting(found[1], found[3] or found[4] or "", line) if found else _Setting("", "", line)
         elif binding.key:
             yield _Setting(binding.key, binding.value or "", line)
