@@ -1,8 +1,9 @@
 """The Celery app. Its messages are doorbells: no results, no acknowledgements, no waiting for Redis."""
 
 import os
+from typing import Any
 
-from celery import Celery
+from celery import Celery, bootsteps
 from django.conf import settings
 
 from workflow.doorbells import SERVER_QUEUE
@@ -11,7 +12,20 @@ from workflow.doorbells import SERVER_QUEUE
 for _name in [name for name in os.environ if name.startswith("CELERY_")]:
     del os.environ[_name]
 
+
+class HangUp(bootsteps.StartStopStep):
+    """Kombu closes a channel only when its BRPOP has returned, which would hold up each stop for seconds."""
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+
+    def shutdown(self, consumer: Any) -> None:
+        if consumer.task_consumer and (channel := consumer.task_consumer.channel)._in_poll:
+            channel._in_poll.disconnect()
+            channel._in_poll = None
+
+
 app = Celery("heyaira", fixups=[])
+app.steps["consumer"].add(HangUp)
 app.set_default()
 app.add_defaults(
     lambda: {

@@ -43,8 +43,8 @@ def up(
     with turn(home):
         if settings := current(home):
             _refuse_other_settings(home, settings, port, given)
-            await_ready(Launch(home, settings))
-            return settings.url
+            if _becomes_ready(Launch(home, settings)):
+                return settings.url
         refuse_enrolled(home)
         announce("Starting the embedded stack")
         try:
@@ -80,6 +80,17 @@ def turn(home: Home) -> Iterator[None]:
     with (home.stack / "turn.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+def _becomes_ready(launch: Launch) -> bool:
+    """False for a stack that was on its way down, after a `down` that was itself interrupted."""
+    try:
+        await_ready(launch)
+    except StackError:
+        if current(launch.home):
+            raise
+        return False
+    return True
 
 
 def _start(

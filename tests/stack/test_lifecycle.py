@@ -89,6 +89,13 @@ def test_start_ends_the_orphans_of_a_killed_supervisor(own):
     until(lambda: all(map(is_gone, orphans)), "the orphans to end")
 
 
+def test_a_start_during_a_stop_waits_and_starts_anew(own):
+    stopping = own.up().pid(SUPERVISOR)
+    own.signal(SUPERVISOR, signal.SIGTERM)  # As a `down` that was interrupted leaves it.
+    until(lambda: not own.pid("bridge"))
+    assert own.up().pid(SUPERVISOR) not in (stopping, None)
+
+
 def test_start_survives_stale_pid_files_and_taken_ports(own):
     ports = [each.laddr.port for name in ("postgres", "redis", "web") for each in listening(own.up(), name)]
     own.down()
