@@ -14,7 +14,7 @@ from tests.server.factories import NodeFactory
 from tests.server.world import World
 from workflow.operations import OPERATIONS
 from workflow.protocol.access import Role
-from workflow.services.nodes import issue_credentials
+from workflow.services.enrolment import issue_credentials
 
 SECRET = "Only for this project"
 CSRF = "c" * 32

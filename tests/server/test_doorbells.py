@@ -7,7 +7,7 @@ from redis import Redis
 
 from tests.harness.waiting import until
 from workflow.protocol.node import Enrolment, queue_of
-from workflow.services.nodes import enroll_node
+from workflow.services.enrolment import enroll_node
 
 
 def test_hung_redis_holds_up_no_call(committed_world, redis_server, caplog):

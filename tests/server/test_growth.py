@@ -9,11 +9,12 @@ from datetime import timedelta
 from django.db import connection, transaction
 from django.utils import timezone
 
+from tests.server.factories import NodeFactory
 from workflow import live
 from workflow.models import Announcement, Delivery, IdempotencyKey, Task, TaskTally, Webhook
 from workflow.protocol import events as e
 from workflow.protocol import limits
-from workflow.selectors.backlog import tasks_by_phase
+from workflow.selectors.backlog import nodes_by_state, tasks_by_phase
 from workflow.services.retention import prune
 
 
@@ -126,3 +127,9 @@ def test_search_finds_the_same_for_common_and_rare_words(world):
     }
     for search, found in expected.items():
         assert [task.id for task in world.call("task_list", search=search).tasks] == found[::-1], search
+
+
+def test_nodes_are_counted_by_when_they_were_last_heard(world):
+    for seen in (timezone.now(), timezone.now() - timedelta(hours=1), None):
+        NodeFactory(token_hash=str(seen), last_seen_at=seen)
+    assert nodes_by_state() == {"online": 1, "offline": 2}

@@ -7,14 +7,14 @@ from workflow.models import Delivery
 from workflow.protocol.access import OnNode
 from workflow.protocol.errors import Conflict
 from workflow.protocol.node import Enrolment
-from workflow.services import nodes
+from workflow.services import enrolment
 from workflow.services.locks import lock_project, lock_task
 from workflow.services.settle import settle_attempt
 
 
 def test_revoking_a_node_while_a_settlement_makes_the_next_offer(committed_world):
     world = committed_world
-    nodes.issue_credentials(world.node, "han_test", same_machine=False)
+    enrolment.issue_credentials(world.node, "han_test", same_machine=False)
     task = world.dispatch()
     attempt, name = world.claim().end().assignment.attempt, world.node.name
     interleave(lambda: settle_attempt(attempt), lambda: world.call("node_revoke", name=name))
@@ -49,9 +49,9 @@ def test_new_code_does_not_undo_an_enrolment(committed_world):
 
     def add_again():
         with pytest.raises(Conflict, match="already"):
-            nodes.add_node(world.owner, OnNode(name="laptop"))
+            enrolment.add_node(world.owner, OnNode(name="laptop"))
 
-    interleave(lambda: nodes.enroll_node(Enrolment(code=code), same_machine=False), add_again)
+    interleave(lambda: enrolment.enroll_node(Enrolment(code=code), same_machine=False), add_again)
 
 
 @pytest.mark.parametrize("removal_first", [True, False])

@@ -14,7 +14,7 @@ from workflow.protocol.access import Role
 from workflow.protocol.errors import BadInput, Conflict, Forbidden, NotAuthenticated, NotFound
 from workflow.protocol.events import Failure
 from workflow.protocol.node import Enrolment
-from workflow.services.nodes import enroll_node
+from workflow.services.enrolment import enroll_node
 
 
 @pytest.fixture

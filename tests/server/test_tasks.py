@@ -196,3 +196,14 @@ def test_goal_that_grows_when_normalised_is_stored(world):
 
 def test_longer_wait_than_the_server_holds_is_shortened():
     assert WaitForTask(task_id=1, timeout=600).timeout == limits.WAIT_SECONDS
+
+
+def test_a_row_is_the_task_without_its_bodies(world):
+    task = world.dispatch()
+    world.work()
+    world.claim().start()
+    whole, [row] = world.get(task).as_json(), world.call("task_list").as_json()["tasks"]
+    assert row.items() <= whole.items() and {"goal", "attempts", "criteria", "receipt"}.isdisjoint(row)
+    assert (row["active_attempt"], row["blocker"]) == (whole["attempts"][-1], None)
+    assert row["profiles"]["worker"] == {"name": "claude", "version": 1, "kind": "snapshot"}
+    assert row["candidate"]["sha"] == whole["attempts"][0]["commit"]

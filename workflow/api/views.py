@@ -36,9 +36,10 @@ from workflow.protocol.node import (
 from workflow.protocol.schema import Schema, parse
 from workflow.selectors.assignments import owed_jobs
 from workflow.services.claim import claim
+from workflow.services.enrolment import enroll_node
 from workflow.services.events import abandon, take_events
 from workflow.services.node_jobs import finish_job
-from workflow.services.nodes import enroll_node, take_report
+from workflow.services.nodes import take_report
 
 logger = logging.getLogger(__name__)
 

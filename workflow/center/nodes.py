@@ -13,7 +13,8 @@ from workflow.protocol.access import OnNode, Role
 from workflow.protocol.schema import Input, parse
 from workflow.protocol.text import Line, Name
 from workflow.selectors.nodes import node_page
-from workflow.services.nodes import add_node, revoke_node
+from workflow.services.enrolment import add_node
+from workflow.services.nodes import revoke_node
 
 
 class _ListNodes(Input):

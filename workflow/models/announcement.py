@@ -8,7 +8,7 @@ from django.db.models import Q
 from workflow.models.access import Project
 from workflow.models.rules import Clock, choices, immutable
 from workflow.models.task import Task
-from workflow.protocol.access import WebhookKind
+from workflow.protocol.webhooks import WebhookKind
 
 
 class Announcement(models.Model):

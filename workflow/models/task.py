@@ -1,4 +1,4 @@
-"""Tasks and their history."""
+"""Tasks, and the plans that create several at once."""
 
 from functools import reduce
 from operator import or_
@@ -6,7 +6,6 @@ from operator import or_
 import pgtrigger
 from django.contrib.auth.models import User
 from django.contrib.postgres.indexes import GinIndex
-from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 from django.db.models import Q
 
@@ -14,21 +13,13 @@ from workflow.models.access import Project
 from workflow.models.direct import Link
 from workflow.models.node import Node
 from workflow.models.profile import Profile
-from workflow.models.rules import Clock, choices, immutable, refuse
+from workflow.models.rules import Clock, choices, refuse
+from workflow.models.tally import TALLYING
 from workflow.protocol.phases import FINAL, Phase, Status
 from workflow.protocol.reasons import Reason
 from workflow.protocol.requests import TaskTerms
 
 _RESTING = FINAL | {Phase.BLOCKED, Phase.CHANGES_REQUESTED}
-_TALLY = """
-    INSERT INTO workflow_tasktally AS tally (project_id, status, phase, writer, tasks)
-    SELECT project_id, status, coalesce(phase, ''), pg_backend_pid(), tasks
-    FROM (VALUES (OLD.project_id, OLD.status, OLD.phase, -1), (NEW.project_id, NEW.status, NEW.phase, 1))
-        AS change (project_id, status, phase, tasks)
-    WHERE status IS NOT NULL
-    ON CONFLICT (project_id, status, phase, writer) DO UPDATE SET tasks = tally.tasks + excluded.tasks;
-    RETURN NULL;
-"""
 GROUP = models.Func(
     template="""(CASE
         WHEN phase = 'cancelled' THEN 'finished'
@@ -152,22 +143,7 @@ class Task(models.Model):
                     RETURN NEW;
                 """,
             ),
-            pgtrigger.Trigger(
-                name="tallied",
-                when=pgtrigger.After,
-                operation=pgtrigger.Insert | pgtrigger.Delete,
-                func=_TALLY,
-            ),
-            pgtrigger.Trigger(
-                name="tallied_anew",
-                when=pgtrigger.After,
-                operation=pgtrigger.Update,
-                condition=pgtrigger.Condition(
-                    "((OLD.project_id, OLD.status, OLD.phase) IS DISTINCT FROM "
-                    "(NEW.project_id, NEW.status, NEW.phase))"
-                ),
-                func=_TALLY,
-            ),
+            *TALLYING,
         ]
 
     def __str__(self) -> str:
@@ -187,57 +163,3 @@ class Task(models.Model):
         return (
             self.phase is None or self.phase in _RESTING or (self.phase == Phase.READY and not self.waiting)
         )
-
-
-class TaskTally(models.Model):
-    """A project's tasks in a status or phase are the sum of a few of these, which the tasks' triggers keep.
-
-    Each database connection has rows of its own, so that no transaction waits for another's count.
-    """
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="tallies", db_index=False)
-    status = models.TextField(choices=choices(Status))
-    phase = models.TextField(choices=choices(Phase), blank=True)
-    """Empty for plain tasks."""
-    writer = models.IntegerField()
-    """The connection's process id, or 0 for what housekeeping has gathered."""
-    tasks = models.BigIntegerField()
-
-    class Meta:
-        verbose_name_plural = "task tallies"
-        constraints = [
-            models.UniqueConstraint(
-                fields=["project", "status", "phase", "writer"], name="one_tally_per_writer"
-            )
-        ]
-
-
-class TaskWords(models.Model):
-    """The search index, kept apart so that a task's many updates do not rewrite it."""
-
-    task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="words")
-    vector = SearchVectorField()
-
-    class Meta:
-        verbose_name_plural = "task words"
-        indexes = [GinIndex(fields=["vector"], name="tasks_by_word")]
-
-
-class HistoryEntry(models.Model):
-    task = models.ForeignKey(Task, models.PROTECT, related_name="history", db_index=False)
-    sequence = models.PositiveIntegerField()
-    at = models.DateTimeField(db_default=Clock())
-    kind = models.TextField()
-    phase = models.TextField(choices=choices(Phase), null=True, blank=True)
-    status = models.TextField(choices=choices(Status))
-    at_rest = models.BooleanField()
-    actor = models.TextField()
-    attempt = models.ForeignKey(
-        "Attempt", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
-    )
-    detail = models.TextField(blank=True)
-
-    class Meta:
-        verbose_name_plural = "history entries"
-        constraints = [models.UniqueConstraint(fields=["task", "sequence"], name="history_is_numbered")]
-        triggers = immutable()

@@ -17,7 +17,8 @@ from workflow.protocol.access import (
 )
 from workflow.protocol.node import Acknowledged
 from workflow.selectors.access import tokens_of
-from workflow.services.nodes import add_node, revoke_node, share_node
+from workflow.services.enrolment import add_node
+from workflow.services.nodes import revoke_node, share_node
 from workflow.services.tokens import create_login_link, create_token, revoke_token
 from workflow.signing import public_key_pem
 

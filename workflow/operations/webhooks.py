@@ -2,9 +2,16 @@
 
 from workflow.actor import Actor
 from workflow.operations.registry import operation
-from workflow.protocol.access import AddWebhook, DeliveryPage, NewWebhook, OnWebhook, ReadDeliveries, Webhooks
 from workflow.protocol.node import Acknowledged
 from workflow.protocol.requests import InProject
+from workflow.protocol.webhooks import (
+    AddWebhook,
+    DeliveryPage,
+    NewWebhook,
+    OnWebhook,
+    ReadDeliveries,
+    Webhooks,
+)
 from workflow.selectors.webhooks import delivery_page, webhooks_of
 from workflow.services.webhooks import add_webhook, remove_webhook
 

@@ -12,7 +12,7 @@ from django.conf import settings
 from workflow.models import Webhook
 from workflow.outbound.guard import public_addresses_only
 from workflow.protocol import limits
-from workflow.protocol.access import WebhookKind
+from workflow.protocol.webhooks import WebhookKind
 
 logger = logging.getLogger(__name__)
 

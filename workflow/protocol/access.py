@@ -1,15 +1,14 @@
-"""Roles, and what crosses the wire about users, tokens, nodes and webhooks."""
+"""Roles, and what crosses the wire about users, tokens and nodes."""
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Literal
-from uuid import UUID
+from typing import Annotated
 
 from pydantic import Field
 
-from workflow.protocol.requests import Cursor, Id, InProject, Rows
+from workflow.protocol.requests import Id, InProject
 from workflow.protocol.schema import Input, Schema
-from workflow.protocol.text import Glob, Line, Name
+from workflow.protocol.text import Line, Name
 
 
 class Role(StrEnum):
@@ -20,11 +19,6 @@ class Role(StrEnum):
     @property
     def rank(self) -> int:
         return list(Role).index(self)
-
-
-class WebhookKind(StrEnum):
-    SIGNED = "signed"
-    APPRISE = "apprise"
 
 
 class Nothing(Input):
@@ -107,57 +101,6 @@ class MemberView(Schema):
 class Members(Schema):
     project: str
     members: list[MemberView]
-
-
-class AddWebhook(InProject):
-    url: Glob
-    """An http(s) URL gets signed webhooks; any other scheme is an Apprise notification URL."""
-
-
-class OnWebhook(Input):
-    webhook_id: Id
-
-
-class NewWebhook(Schema):
-    id: int
-    kind: WebhookKind
-    secret: str
-    """Verifies the Standard Webhooks signature. It is shown once."""
-
-
-class WebhookView(Schema):
-    id: int
-    kind: WebhookKind
-    target: str
-    """Scheme and host only: the rest of such a URL is often its secret."""
-
-
-class Webhooks(Schema):
-    webhooks: list[WebhookView]
-
-
-class ReadDeliveries(OnWebhook):
-    cursor: Cursor | None = None
-    limit: Rows = 50
-
-
-class DeliveryTry(Schema):
-    at: datetime
-    answer: str
-
-
-class DeliveryView(Schema):
-    id: int
-    announcement: UUID
-    task: int
-    type: str
-    state: Literal["pending", "delivered", "given_up"]
-    log: list[DeliveryTry]
-
-
-class DeliveryPage(Schema):
-    deliveries: list[DeliveryView]
-    next: int | None
 
 
 class PublicKey(Schema):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from workflow.protocol import limits
+from workflow.protocol.bounds import AtMost
 from workflow.protocol.reasons import NEVER_AUTOMATIC, Reason
 from workflow.protocol.schema import Input, Schema, digest_of
 from workflow.protocol.text import Digest, Name, Sha
@@ -18,8 +18,8 @@ BUILT_IN_CRITERIA = (GOAL, PROTECTED, CHECKS_INTACT)
 DEFAULT = "default"
 """The name of a model left to the agent's CLI, of a runtime's usual account, and of the first project."""
 
-Seconds = Annotated[int, Field(ge=1, le=limits.LONGEST_DEADLINE_SECONDS)]
-WorkAttempts = Annotated[int, Field(ge=1, le=limits.WORK_ATTEMPTS)]
+Seconds = Annotated[int, Field(ge=1), AtMost("LONGEST_DEADLINE_SECONDS")]
+WorkAttempts = Annotated[int, Field(ge=1), AtMost("WORK_ATTEMPTS")]
 
 
 class Limits(Input):

@@ -7,25 +7,26 @@ from uuid import UUID
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from workflow.protocol import limits as limit
+from workflow.protocol.bounds import AtMost
 from workflow.protocol.contract import BUILT_IN_CRITERIA, DEFAULT, Limits, WorkAttempts
+from workflow.protocol.limits import WAIT_SECONDS
 from workflow.protocol.phases import Phase, Status
 from workflow.protocol.schema import Input
 from workflow.protocol.text import Command, Description, Glob, Goal, Line, Name, Note, Ref, RepositoryPath
 
 Id = Annotated[int, Field(ge=1, lt=2**53)]
 Cursor = Annotated[int, Field(ge=0, lt=2**53)]
-Rows = Annotated[int, Field(ge=1, le=limit.PAGE_ROWS)]
-Wait = Annotated[float, Field(ge=0), AfterValidator(lambda seconds: min(seconds, limit.WAIT_SECONDS))]
-Paths = Annotated[list[RepositoryPath], Field(max_length=limit.ITEMS_PER_LIST)]
-Globs = Annotated[list[Glob], Field(max_length=limit.ITEMS_PER_LIST)]
-Labels = Annotated[list[Line], Field(max_length=limit.ITEMS_PER_LIST)]
+Rows = Annotated[int, Field(ge=1), AtMost("PAGE_ROWS")]
+Wait = Annotated[float, Field(ge=0), AfterValidator(lambda seconds: min(seconds, WAIT_SECONDS))]
+Paths = Annotated[list[RepositoryPath], AtMost("ITEMS_PER_LIST")]
+Globs = Annotated[list[Glob], AtMost("ITEMS_PER_LIST")]
+Labels = Annotated[list[Line], AtMost("ITEMS_PER_LIST")]
 
 
 class HeldOutInput(Input):
     ref: Ref
     """A branch, tag or commit of the workspace that holds the files."""
-    paths: Globs = Field(min_length=1)
+    paths: Annotated[list[Glob], Field(min_length=1), AtMost("ITEMS_PER_LIST")]
 
 
 class CriterionInput(Input):
@@ -60,7 +61,7 @@ class CriterionInput(Input):
 class TaskTerms(Input):
     """What a task asks for, apart from its goal."""
 
-    criteria: list[CriterionInput] = Field(default=[], max_length=limit.CRITERIA_PER_TASK)
+    criteria: Annotated[list[CriterionInput], AtMost("CRITERIA_PER_TASK")] = []
     """What must hold for the task to be done. Without any, it is a plain task that no agent runs."""
     documents: Paths = []
     """Files at the base commit that the agents should read."""
@@ -100,7 +101,7 @@ class Dispatch(Input):
     """A profile's name. The name of a runtime that the workspace allows works too."""
     verifier: Name | None = None
     """A profile's name, or null for commands alone. Left out: the worker's profile, in a new session."""
-    after: list[Id] = Field(default=[], max_length=limit.PARENTS_PER_TASK)
+    after: Annotated[list[Id], AtMost("PARENTS_PER_TASK")] = []
     """Tasks that must be accepted first. Their commits are merged into the base."""
     handover: Name | None = None
     """Set by `heyaira run` for the local node. Leave it out."""
@@ -206,7 +207,7 @@ class ListTasks(InProject):
 
 
 class WaitForTask(OnTask):
-    timeout: Wait = limit.WAIT_SECONDS
+    timeout: Wait = WAIT_SECONDS
     """Seconds. Asking for more than the default gives the default."""
 
 
@@ -245,7 +246,7 @@ class ProfileFields(Input):
     """A short standing instruction."""
     tools: Labels = []
     """Programs that must be on the node's PATH."""
-    mcp_servers: list[Name] = Field(default=[], max_length=limit.ITEMS_PER_LIST)
+    mcp_servers: Annotated[list[Name], AtMost("ITEMS_PER_LIST")] = []
     """Names of MCP servers in the node's policy."""
 
 
@@ -255,13 +256,13 @@ class SaveProfile(ProfileFields, Creating):
 
 class PlanTask(TaskFile):
     name: Name
-    after: list[Name] = Field(default=[], max_length=limit.PARENTS_PER_TASK)
+    after: Annotated[list[Name], AtMost("PARENTS_PER_TASK")] = []
     """Names of tasks in this plan."""
 
 
 class CreatePlan(Creating):
     title: Line = ""
-    tasks: list[PlanTask] = Field(min_length=1, max_length=limit.TASKS_PER_PLAN)
+    tasks: Annotated[list[PlanTask], Field(min_length=1), AtMost("TASKS_PER_PLAN")]
     dispatch: Dispatch = Dispatch()
     """For every task; a task's own `dispatch` overrides it field by field."""
 

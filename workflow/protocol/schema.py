@@ -9,6 +9,7 @@ import rfc8785
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
+from workflow.protocol import limits
 from workflow.protocol.errors import BadInput
 from workflow.protocol.text import PATTERNS_IN_WORDS
 
@@ -52,6 +53,8 @@ def parse(schema: type[S], data: object) -> S:
         message = first["msg"].removeprefix("Value error, ")
         if first["type"] == "string_pattern_mismatch":
             message = PATTERNS_IN_WORDS.get(first["ctx"]["pattern"], message)
+        if first["type"] == "string_too_long":  # Other text is measured in bytes, by `within`.
+            message = f"is longer than the limit NAME_CHARACTERS ({limits.NAME_CHARACTERS})"
         raise BadInput(f"{field}: {message}" if field else message, field=field or None) from None
 
 

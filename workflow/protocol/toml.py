@@ -43,12 +43,8 @@ def table_in(path: Path, text: str) -> dict[str, Any]:
         raise BadInput(f"{path}: not valid TOML: nested too deeply.") from None
 
 
-def read_toml(schema: type[S], path: Path) -> S:
-    """The file as `schema`, or `BadInput` that names the file and the line or field at fault."""
-    return parse_from(path, schema, read_table(path))
-
-
 def parse_from(path: Path, schema: type[S], table: dict[str, Any]) -> S:
+    """The file's table as `schema`, or `BadInput` that names the file and the field at fault."""
     try:
         return parse(schema, table)
     except BadInput as error:

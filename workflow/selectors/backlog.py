@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Count, F, Max, QuerySet, Sum
+from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.db.models.functions import Now
 
 from workflow.models import Attempt, Delivery, Node, NodeJob, TaskTally
 from workflow.models.attempt import LEASED, OFFERED, TO_SETTLE
 from workflow.protocol.phases import Phase
-from workflow.selectors.nodes import is_online
+from workflow.selectors.nodes import ONLINE_WITHIN
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ def tasks_by_phase() -> dict[Phase, int]:
 
 
 def nodes_by_state() -> dict[str, int]:
-    nodes = Node.objects.filter(revoked_at=None).exclude(token_hash=None).only("last_seen_at")
-    online = sum(map(is_online, nodes))
-    return {"online": online, "offline": len(nodes) - online}
+    nodes = Node.objects.filter(revoked_at=None).exclude(token_hash=None)
+    online = Q(last_seen_at__gt=Now() - ONLINE_WITHIN)
+    return nodes.aggregate(online=Count("pk", filter=online), offline=Count("pk", filter=~online))
 
 
 def queues() -> dict[str, Queue]:

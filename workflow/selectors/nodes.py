@@ -16,7 +16,7 @@ from workflow.protocol.phases import Status
 from workflow.protocol.requests import ReadOverview
 from workflow.protocol.views import NodeView, Overview, PausedAccount, RuntimeView, WorkspaceView
 
-_ONLINE_WITHIN = timedelta(seconds=3 * limits.HEARTBEAT_SECONDS)
+ONLINE_WITHIN = timedelta(seconds=3 * limits.HEARTBEAT_SECONDS)
 _SERVING = f"""
 JOIN workflow_node_projects serves ON serves.node_id = it.id
 WHERE serves.project_id = %s AND revoked_at IS NULL {{}} ORDER BY name LIMIT {limits.NODES_AT_ONCE + 1}
@@ -30,7 +30,7 @@ _CONDITIONS = {
 
 
 def is_online(node: Node) -> bool:
-    return node.last_seen_at is not None and timezone.now() - node.last_seen_at < _ONLINE_WITHIN
+    return node.last_seen_at is not None and timezone.now() - node.last_seen_at < ONLINE_WITHIN
 
 
 def workspaces_of(node: Node, project: Project) -> list[WorkspaceReport]:

@@ -14,9 +14,14 @@ from workflow.selectors.tasks import visible_task
 
 def history_page(actor: Actor, given: ReadPage) -> HistoryPage:
     task = visible_task(actor, given.task_id)
-    fields = list(HistoryView.model_fields)
-    rows = task.history.filter(sequence__gt=given.cursor).order_by("sequence").values(*fields)
-    entries = [HistoryView.model_validate(row) for row in rows[: given.limit]]
+    columns = [name for name in HistoryView.model_fields if name != "detail"]
+    later = task.history.filter(sequence__gt=given.cursor).order_by("sequence")
+    rows = later.values(*columns, text=while_page_has_room("detail", "sequence"))[: given.limit]
+    entries = [
+        HistoryView(detail=row["text"], **{name: row[name] for name in columns})
+        for row in rows
+        if row["text"] is not None
+    ]
     more = entries and entries[-1].sequence < task.history_length
     return HistoryPage(entries=entries, next=entries[-1].sequence if more else None)
 

@@ -2,16 +2,16 @@ from urllib.parse import urlsplit
 
 from workflow.actor import Actor
 from workflow.models import Delivery, Webhook
-from workflow.protocol.access import (
+from workflow.protocol.access import Role
+from workflow.protocol.errors import NotFound
+from workflow.protocol.webhooks import (
     DeliveryPage,
     DeliveryView,
     ReadDeliveries,
-    Role,
     WebhookKind,
     Webhooks,
     WebhookView,
 )
-from workflow.protocol.errors import NotFound
 
 
 def owned_webhook(actor: Actor, webhook_id: int) -> Webhook:

@@ -55,9 +55,10 @@ def publish(task: Task, attempt: Attempt, outcome: Outcome | Reason, detail: str
 
 
 def stop_active_attempt(task: Task, outcome: Outcome | Reason, detail: str = "") -> Attempt | None:
-    if task.active_attempt_id is None:
+    # The task's lock is enough: without it, only the lease is written, which ends here.
+    attempt = task.active_attempt
+    if attempt is None:
         return None
-    attempt = Attempt.objects.select_for_update(no_key=True).get(pk=task.active_attempt_id)
     if isinstance(outcome, Reason) and attempt.purpose == Purpose.WORK:
         attempt.counts = spends_an_attempt(task.phase == Phase.RUNNING, outcome)
     publish(task, attempt, outcome, detail)

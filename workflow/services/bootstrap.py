@@ -7,8 +7,9 @@ from workflow.models import ApiToken, Membership, Node, Project
 from workflow.protocol.access import Role
 from workflow.protocol.contract import DEFAULT
 from workflow.protocol.node import NodeCredentials
+from workflow.services.enrolment import issue_credentials
 from workflow.services.locks import lock_name
-from workflow.services.nodes import LOCAL, issue_credentials
+from workflow.services.nodes import LOCAL
 from workflow.services.transactions import atomically
 
 

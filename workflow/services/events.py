@@ -26,8 +26,7 @@ from workflow.services.transactions import atomically
 def take_events(node: Node, attempt_id: UUID, batch: EventBatch) -> EventsTaken:
     task, attempt = _lock_own(node, attempt_id, batch.fence)
     moment = now()
-    if reap_if_overdue(task, attempt, moment):
-        attempt.refresh_from_db()
+    reap_if_overdue(task, attempt, moment)
     stored_before = attempt.sequence
     _refuse_contradictions(attempt, [event for event in batch.events if event.sequence <= stored_before])
 

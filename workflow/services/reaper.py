@@ -22,9 +22,9 @@ def reap(attempt_id: UUID) -> None:
     reap_if_overdue(*lock_attempt(attempt_id), now())
 
 
-def reap_if_overdue(task: Task, attempt: Attempt, moment: datetime) -> bool:
+def reap_if_overdue(task: Task, attempt: Attempt, moment: datetime) -> None:
     if not attempt.leased:
-        return False
+        return
     assert attempt.lease_expires_at and attempt.deadline_at
     settling = task.phase == Phase.RUNNING and attempt.agent_exited_at is not None
     if attempt.lease_expires_at <= moment:
@@ -34,7 +34,6 @@ def reap_if_overdue(task: Task, attempt: Attempt, moment: datetime) -> bool:
         cut_short(task, Reason.SETTLEMENT_FAILED, "The node did not finish settling in time.")
     elif attempt.deadline_at <= moment:
         cut_short(task, Reason.DEADLINE_EXCEEDED, "The attempt outlasted all of its deadlines together.")
-    return attempt.pk != task.active_attempt_id
 
 
 def longest_silence() -> timedelta:

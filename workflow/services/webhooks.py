@@ -7,8 +7,9 @@ from workflow.models import Webhook
 from workflow.outbound.guard import reachable, refusal_of
 from workflow.outbound.subscribers import apprise_can_serve
 from workflow.protocol import limits
-from workflow.protocol.access import AddWebhook, NewWebhook, Role, WebhookKind
+from workflow.protocol.access import Role
 from workflow.protocol.errors import BadInput
+from workflow.protocol.webhooks import AddWebhook, NewWebhook, WebhookKind
 from workflow.selectors.webhooks import owned_webhook
 from workflow.services.locks import lock_name
 from workflow.services.transactions import atomically
