@@ -85,16 +85,29 @@ def subscription(*topics: str) -> Iterator[asyncio.Event]:
 
 
 async def read_until(
-    read: Callable[[], Awaitable[T]], enough: Callable[[T], bool], topic: str, seconds: float
+    read: Callable[[], Awaitable[T]],
+    enough: Callable[[T], bool],
+    topic: str,
+    seconds: float,
+    too_early: Callable[[], bool] | None = None,
 ) -> T:
-    """Read again at each notification until there is enough, or once more when the time is up."""
+    """Read again at each notification until there is enough, or once more when the time is up.
+
+    `too_early` is a cheaper look that can spare the first read.
+    """
     loop = asyncio.get_running_loop()
     deadline = loop.time() + seconds
+
+    async def sleep() -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(woken.wait(), deadline - loop.time() + 0.002)
+        woken.clear()
+
     with subscription(topic) as woken:
+        if too_early and await in_thread(too_early):
+            await sleep()
         while not enough(result := await read()) and loop.time() < deadline:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), deadline - loop.time() + 0.002)
-            woken.clear()
+            await sleep()
     return result
 
 

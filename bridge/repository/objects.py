@@ -99,7 +99,9 @@ class Objects:
             self.source.complete(commit)
             return dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
         # A commit that was made here costs its changes, however large the repository.
-        raw = self.git.records("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", parent, commit)
+        raw = self.git.records(
+            "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", parent, commit
+        )
         changed = {change.path: change.new for change in changes_in(raw)}
         files = {**before, **changed}
         return {path: entry for path in sorted(files) if (entry := files[path])}

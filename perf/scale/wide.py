@@ -86,7 +86,7 @@ def _diff(server, node, count, patch_bytes):
 def _log(server, node, chunks, size):
     run, text = node.start(), (f"{'A line':99}\n" * (size // 100))
     texts = iter([text] * chunks)
-    while batch := list(islice(texts, min(2000, limits.EVENT_BATCH_BYTES // size))):
+    while batch := list(islice(texts, min(limits.ITEMS_PER_LIST, limits.EVENT_BATCH_BYTES // size))):
         run.log(*batch)
     return _timed(
         {

@@ -15,6 +15,7 @@ from workflow.api import PREFIX
 from workflow.api.arguments import arguments_of, json_object
 from workflow.authentication import admit, authenticate_node, bearer, require_protocol, token_holders
 from workflow.live import in_thread, read_until, shared_among, subscription
+from workflow.models import Node
 from workflow.operations import OPERATIONS, Operation
 from workflow.operations.perform import perform
 from workflow.protocol import limits
@@ -42,19 +43,20 @@ async def _held_operation(operation: Operation, request: Request) -> Response:
 
 
 async def _heartbeat(request: Request) -> Response:
-    header = request.headers.get("Authorization")
-    node = await in_thread(authenticate_node, header)
-    require_protocol(request.headers.get(PROTOCOL_HEADER))
-    beat = parse(Heartbeat, json_object(await request.body()))
-    if not beat.wait:
-        return _reply(await in_thread(heartbeat, node, beat))
+    body = await request.body()
 
-    def is_news(owed: Owed) -> bool:
-        return bool(owed.offers or owed.stops or owed.jobs)
+    def look() -> tuple[Node, Heartbeat, Owed]:
+        """Each look authenticates anew, so that a revoked node learns of it at once."""
+        node = authenticate_node(request.headers.get("Authorization"))
+        require_protocol(request.headers.get(PROTOCOL_HEADER))
+        beat = parse(Heartbeat, json_object(body))
+        return node, beat, heartbeat(node, beat)
 
-    # Each look authenticates anew, so that a revoked node learns of it at once.
-    look = partial(in_thread, lambda: heartbeat(authenticate_node(header), beat))
-    return _reply(await read_until(look, is_news, f"node:{node.pk}", beat.wait))
+    node, beat, owed = await in_thread(look)
+    if beat.wait and not owed.is_news:
+        again = partial(in_thread, lambda: look()[2])
+        owed = await read_until(again, lambda owed: owed.is_news, f"node:{node.pk}", beat.wait)
+    return _reply(owed)
 
 
 @dataclass(frozen=True)

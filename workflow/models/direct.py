@@ -30,7 +30,7 @@ def rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
     # Django's own cursor merges the parameters into the text, so each statement would be planned anew.
     with wrap(psycopg.Cursor(database.connection)) as cursor:
         cursor.execute(sql, parameters)
-        return cursor.fetchall() if cursor.description else []
+        return [] if cursor.rownumber is None else cursor.fetchall()
 
 
 def select(model: type[M], clauses: str, *parameters: Any, without: tuple[str, ...] = ()) -> list[M]:

@@ -18,4 +18,5 @@ async def perform(operation: Operation, actor: Actor, arguments: object) -> Sche
     # What a reader gets depends on the projects that they see, and on nothing else about them.
     question = (operation.name, given.model_dump_json(), frozenset(actor.roles))
     read = partial(shared, question, partial(operation.run, actor, given))
-    return await read_until(read, hold.enough, topic, hold.seconds(given))
+    too_early = partial(operation.too_early, actor, given) if hold.too_early else None
+    return await read_until(read, hold.enough, topic, hold.seconds(given), too_early)

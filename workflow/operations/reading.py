@@ -20,12 +20,13 @@ from workflow.protocol.views import (
 )
 from workflow.selectors.nodes import overview
 from workflow.selectors.records import diff_page, history_page, log_page, receipt_of
-from workflow.selectors.tasks import task_detail, task_page
+from workflow.selectors.tasks import task_detail, task_page, visible_task
 
 _UNTIL_REST = Hold(
     "rest",
     seconds=lambda given: given.timeout,
     enough=lambda task: task.at_rest and not (task.merge and task.merge.state == "pending"),
+    too_early=lambda actor, given: not visible_task(actor, given.task_id).at_rest,
 )
 _UNTIL_OUTPUT = Hold("log", seconds=lambda given: given.wait, enough=lambda page: page.chunks or page.at_rest)
 

@@ -19,6 +19,7 @@ class Hold:
     topic: str
     seconds: Callable[[Any], float]
     enough: Callable[[Any], bool]
+    too_early: Callable[[Actor, Any], bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,10 @@ class Operation:
     hold: Hold | None
 
     def run(self, actor: Actor, given: Input) -> Schema:
-        if isinstance(given, OnTask) and given.project:
-            actor = actor.within(given.project)
-        return self.handler(actor, given)
+        return self.handler(_narrowed(actor, given), given)
+
+    def too_early(self, actor: Actor, given: Input) -> bool:
+        return bool(self.hold and self.hold.too_early and self.hold.too_early(_narrowed(actor, given), given))
 
     @property
     def read_only(self) -> bool:
@@ -49,6 +51,10 @@ class Operation:
     def takes_query(self) -> bool:
         """Whether REST takes its arguments from the query string rather than a body."""
         return self.method in ("GET", "DELETE")
+
+
+def _narrowed(actor: Actor, given: Input) -> Actor:
+    return actor.within(given.project) if isinstance(given, OnTask) and given.project else actor
 
 
 OPERATIONS: dict[str, Operation] = {}

@@ -144,6 +144,10 @@ class Owed(Schema):
     """Those of the listed leases that no longer hold."""
     jobs: bool
 
+    @property
+    def is_news(self) -> bool:
+        return bool(self.offers or self.stops or self.jobs)
+
 
 class Claim(Schema):
     key: UUID
