@@ -9,6 +9,7 @@ from workflow.models import Project
 from workflow.protocol import access
 from workflow.protocol.access import Role
 from workflow.protocol.schema import parse
+from workflow.protocol.webhooks import AddWebhook, ReadDeliveries
 from workflow.selectors.access import connected_clients, members_of, tokens_of
 from workflow.selectors.webhooks import delivery_page, owned_webhook, target_of, webhooks_of
 from workflow.services import teams, tokens, webhooks
@@ -54,7 +55,7 @@ def disconnect(request: HttpRequest, actor: Actor, client_id: int) -> HttpRespon
 
 @action
 def add_webhook(request: HttpRequest, actor: Actor) -> HttpResponse:
-    given = parse(access.AddWebhook, filled(request.POST, "project", "url"))
+    given = parse(AddWebhook, filled(request.POST, "project", "url"))
     new = webhooks.add_webhook(actor, given)
     context = _webhooks(actor, actor.project(given.project)) | {"new": new}
     return render(request, "center/settings/webhooks.html", context)
@@ -69,7 +70,7 @@ def remove_webhook(request: HttpRequest, actor: Actor, webhook_id: int) -> HttpR
 
 @page
 def deliveries(request: HttpRequest, actor: Actor, webhook_id: int) -> HttpResponse:
-    given = parse(access.ReadDeliveries, filled(request.GET, "cursor") | {"webhook_id": webhook_id})
+    given = parse(ReadDeliveries, filled(request.GET, "cursor") | {"webhook_id": webhook_id})
     webhook = owned_webhook(actor, webhook_id)
     context = {"page": delivery_page(actor, given), "target": target_of(webhook), "project": webhook.project}
     return render(request, "center/settings/deliveries.html", context)
