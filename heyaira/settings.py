@@ -28,7 +28,10 @@ HEYAIRA_LOG_RETENTION_DAYS = env.int("LOG_RETENTION_DAYS", 30)
 HEYAIRA_PRIVATE_TARGETS = env.list("PRIVATE_TARGETS", default=[])
 
 DATABASES = {"default": env.db("DATABASE_URL", default="postgres:///heyaira", engine="heyaira.database")}
-DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
+# The URL may say otherwise. Left to the kernel, a database host that vanished is noticed after hours.
+_PATIENCE = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+DATABASES["default"]["OPTIONS"] = _PATIENCE | DATABASES["default"].get("OPTIONS", {})
+DATABASES["default"]["OPTIONS"]["pool"] = {
     "min_size": 1,
     "max_size": 16,
     "max_idle": 60,

@@ -5,8 +5,8 @@ from django.db import OperationalError
 
 from workflow.protocol.errors import Unavailable
 
-# Connection lost, read-only in a failover, out of resources, lock timeout, shut down or cancelled, I/O.
-_PASSING = ("08", "25006", "53", "55P03", "57", "58")
+# Connection lost, read-only in a failover, we stalled, out of resources, lock timeout, shut down, I/O.
+_PASSING = ("08", "25006", "25P03", "53", "55P03", "57", "58")
 
 
 def is_outage(error: BaseException) -> bool:

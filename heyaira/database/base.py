@@ -1,9 +1,11 @@
-"""Django's Postgres backend, with a pool that is well again as soon as Postgres is."""
+"""Django's Postgres backend, for a server in which Postgres, or any process that uses it, may die."""
 
 from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
+
+from workflow.protocol import limits
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -18,3 +20,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 self.pool.check()
                 return super().get_new_connection(conn_params)
         return connection
+
+    def _configure_connection(self, connection: Any) -> bool:
+        """Once for each new connection. A process that hangs, or loses its machine, closes none of them."""
+        seconds = limits.STALLED_TRANSACTION_SECONDS
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{seconds}s'")
+        super()._configure_connection(connection)  # type: ignore[misc]
+        return True

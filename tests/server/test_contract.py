@@ -102,3 +102,11 @@ def test_verification_is_retried_by_itself_on_the_same_commit_if_the_contract_sa
     world.age()
     assert world.verify().assignment.candidate == crashed.assignment.candidate
     assert world.get(task).phase == "done"
+
+
+def test_plain_task_keeps_its_terms_until_it_gets_criteria(world):
+    task = world.call("task_create", goal="Later.", protected=["db/"]).id
+    assert world.act("revise", task, documents=["docs/a.md"]).phase is None
+    world.act("revise", task, criteria=[COMMAND], dispatch={"base": BASE})
+    contract = world.claim().assignment.contract
+    assert (contract.protected, contract.documents) == (["db/"], ["docs/a.md"])

@@ -1,6 +1,6 @@
 """Postgres restarts, goes back in time, picks a deadlock's victim, or refuses one row for good."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import psycopg
 import pytest
@@ -57,6 +57,18 @@ def test_deadlocks_victim_is_run_again(committed_world):
         out_of_order, lambda: world.act("cancel", task), lambda: lock_project(world.project.pk)
     )
     assert (cancelled.phase, cancelled.version) == ("cancelled", 2)
+
+
+def test_process_that_falls_silent_loses_its_locks(committed_world, monkeypatch):
+    world = committed_world
+    task = world.dispatch()
+    assert direct.rows("SHOW idle_in_transaction_session_timeout") == [("1min",)]
+    monkeypatch.setattr(limits, "STALLED_TRANSACTION_SECONDS", 0.2)
+    silent = psycopg.connect(**connection.get_connection_params(), autocommit=True)
+    with closing(silent):
+        connection._configure_connection(silent)
+        silent.execute("BEGIN; SELECT FROM workflow_task FOR UPDATE")
+        assert world.act("cancel", task).phase == "cancelled"
 
 
 def test_transactions_see_what_they_waited_for_whatever_the_servers_default(committed_world):

@@ -10,6 +10,8 @@ FORBIDDEN = {
     "(SELECT id FROM workflow_receipt) WHERE id = {queued}",
     "a status against the phase": "UPDATE workflow_task SET status = 'done' WHERE id = {queued}",
     "a workflow task made plain": "UPDATE workflow_task SET phase = NULL, terms = NULL WHERE id = {queued}",
+    "a phase without criteria": "UPDATE workflow_task SET terms = jsonb_set(terms, '{{criteria}}', '[]') "
+    "WHERE id = {queued}",
     "an unknown phase": "UPDATE workflow_task SET phase = 'settling' WHERE id = {queued}",
     "blocked without a reason": "UPDATE workflow_task SET phase = 'blocked', status = 'blocked' "
     "WHERE id = {queued}",

@@ -60,7 +60,7 @@ class Migration(migrations.Migration):
                 ('title', models.TextField()),
                 ('labels', models.JSONField(blank=True, default=list)),
                 ('goal', models.TextField()),
-                ('terms', models.JSONField(blank=True, null=True)),
+                ('terms', models.JSONField()),
                 ('plan_name', models.TextField(blank=True)),
                 ('status', models.TextField(choices=[('todo', 'todo'), ('in_progress', 'in_progress'), ('blocked', 'blocked'), ('done', 'done')], default=workflow.protocol.phases.Status['TODO'])),
                 ('phase', models.TextField(blank=True, choices=[('ready', 'ready'), ('queued', 'queued'), ('claimed', 'claimed'), ('preparing', 'preparing'), ('running', 'running'), ('awaiting_verification', 'awaiting_verification'), ('verifying', 'verifying'), ('changes_requested', 'changes_requested'), ('done', 'done'), ('blocked', 'blocked'), ('cancelled', 'cancelled')], null=True)),
@@ -467,7 +467,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='task',
-            constraint=models.CheckConstraint(condition=models.Q(models.Q(('phase', None), ('terms__isnull', True)), models.Q(('phase__isnull', False), ('terms__isnull', False)), _connector='OR'), name='criteria_make_a_phase'),
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('phase', None), ('terms__criteria', [])), models.Q(('phase__isnull', False), models.Q(('terms__criteria', []), _negated=True)), _connector='OR'), name='criteria_make_a_phase'),
         ),
         migrations.AddConstraint(
             model_name='task',

@@ -50,7 +50,8 @@ class Task(models.Model):
     title = models.TextField()
     labels = models.JSONField(default=list, blank=True)
     goal = models.TextField()
-    terms = models.JSONField(null=True, blank=True)
+    terms = models.JSONField()
+    """A plain task keeps them too, for the revision that gives it criteria."""
     plan = models.ForeignKey(Plan, models.PROTECT, null=True, blank=True, related_name="tasks")
     plan_name = models.TextField(blank=True)
     parents = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="dependents")
@@ -108,7 +109,8 @@ class Task(models.Model):
             ),
             models.CheckConstraint(
                 name="criteria_make_a_phase",
-                condition=Q(phase=None, terms__isnull=True) | Q(phase__isnull=False, terms__isnull=False),
+                condition=Q(phase=None, terms__criteria=[])
+                | (Q(phase__isnull=False) & ~Q(terms__criteria=[])),
             ),
             models.CheckConstraint(
                 name="done_has_a_receipt",
@@ -151,7 +153,7 @@ class Task(models.Model):
 
     @property
     def asked(self) -> TaskTerms:
-        return TaskTerms.model_validate(self.terms or {})
+        return TaskTerms.model_validate(self.terms)
 
     @property
     def waiting(self) -> bool:

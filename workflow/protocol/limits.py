@@ -64,6 +64,7 @@ SWEEP_SECONDS = 5  # The longest gap between sweeps.
 SWEEP_ROWS = 200  # Rows of one kind that a sweep takes at once.
 SETTLEMENT_TRIES = 5  # Runs of a failing settlement before its task blocks.
 TRANSACTION_TRIES = 3  # Runs of a transaction that Postgres ends to break a deadlock.
+STALLED_TRANSACTION_SECONDS = 60  # Until Postgres takes the locks of a server process that fell silent.
 UNSENT_BELLS = 10_000  # Messages that a server process holds while Redis does not answer.
 AUTOMATIC_RETRIES = 5  # Retries that `retry_on` may make.
 RETRY_BACKOFF_SECONDS = 2  # Before the first automatic retry; it doubles with each.

@@ -30,7 +30,7 @@ def add_task(
         title=given.title.strip() or _title_from(given.goal),
         labels=given.labels,
         goal=given.goal,
-        terms=terms_of(given) if given.criteria else None,
+        terms=terms_of(given),
         phase=Phase.READY if given.criteria else None,
         plan=plan,
         plan_name=name,

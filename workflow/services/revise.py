@@ -29,15 +29,14 @@ def revise_task(actor: Actor, given: ReviseTask) -> int:
         raise no_criterion()
 
     task.version += 1
-    task.goal = given.goal or task.goal
+    task.goal, task.terms = given.goal or task.goal, terms_of(asked)
     task.title = (given.title or "").strip() or task.title
     task.labels = task.labels if given.labels is None else given.labels
     index_words(task)
     if not asked.criteria:
-        record(task, "updated", actor.name, "goal")
+        record(task, "updated", actor.name, "Revised.")
         return task.pk
 
-    task.terms = terms_of(asked)
     if task.phase is None:
         task.phase, task.status = Phase.READY, Status.TODO
     if task.node or given.dispatch:
