@@ -18,6 +18,7 @@ for _filter in (
     account,
     prose,
     plain,
+    states.attempt_name,
     states.glyph,
     states.next_step,
     states.merge_state,

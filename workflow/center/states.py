@@ -2,7 +2,7 @@
 
 from workflow.protocol.phases import Phase, Status
 from workflow.protocol.reasons import Reason
-from workflow.protocol.views import MergeView, TaskRow
+from workflow.protocol.views import AttemptView, MergeView, TaskRow
 
 _GLYPHS: dict[str, str] = {
     Phase.CLAIMED: "preparing",
@@ -46,6 +46,10 @@ def state(task: TaskRow) -> str:
     if task.blocker:
         return "Question" if task.blocker.reason is Reason.NEEDS_INPUT else words(task.blocker.reason)
     return "Running, settling" if task.settling else words(task.phase or task.status)
+
+
+def attempt_name(attempt: AttemptView) -> str:
+    return f"{words(attempt.purpose)} attempt {attempt.number}"
 
 
 def merge_state(merge: MergeView) -> str:

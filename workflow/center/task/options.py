@@ -19,7 +19,7 @@ class Option:
 
 PLACEMENT = [
     Option("title", "Title", "The goal's first line"),
-    Option("base", "Base", "A branch or commit"),
+    Option("base", "Base", "As pinned, else HEAD"),
     Option("after", "After tasks", "Their numbers"),
 ]
 TERMS = [

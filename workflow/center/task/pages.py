@@ -24,8 +24,12 @@ from workflow.selectors.tasks import task_detail, visible_task
 
 def _history(actor: Actor, task: TaskDetail, query: QueryDict) -> Regions:
     given = parse(ReadPage, filled(query, "cursor") | {"task_id": task.id})
-    earlier = max(0, given.cursor - given.limit) if given.cursor else None
-    return {"tab": [element("task/history", page=history_page(actor, given), earlier=earlier)]}
+    found, cursors = history_page(actor, given), {}
+    if given.cursor:
+        cursors |= {"First": 0, "Earlier": max(0, given.cursor - given.limit)}
+    if found.next:
+        cursors |= {"Later": found.next, "Latest": visible_task(actor, task.id).history_length - given.limit}
+    return {"tab": [element("task/history", page=found, cursors=cursors)]}
 
 
 TABS: dict[str, Callable[[Actor, TaskDetail, QueryDict], Regions]] = {

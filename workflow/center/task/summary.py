@@ -25,7 +25,9 @@ def regions(actor: Actor, task: TaskDetail, query: QueryDict) -> Regions:
         runs = {run.name: run for run in standing.checks} if standing else {}
         criteria = [(criterion, runs.get(criterion.id)) for criterion in task.criteria]
         main.append(element("task/criteria", task=task, criteria=criteria, verdict=standing))
-    main += _transcript(task)
+    # While the task runs, what it prints matters more than criteria that have no result yet.
+    place = len(main) if task.at_rest else 1
+    main[place:place] = _transcript(task)
     main += [_rejection(task, a, verdicts[a.id]) for a in judging[::-1] if verdicts[a.id] is not standing]
     if moves := latest_moves(task.id):
         main.append(element("task/timeline", spans=spans_of(moves, timezone.now())))
