@@ -20,6 +20,9 @@ from workflow.models.rules import Clock
 from workflow.protocol import events as e
 from workflow.protocol.access import Role
 
+# To preload a style sheet's imports, axe would add inline styles, which the pages' policy refuses.
+_QUICK = {"resultTypes": ["violations"], "preload": False}
+
 
 @pytest.fixture(scope="module")
 def url(django_db_setup):
@@ -102,11 +105,12 @@ def test_every_page_passes_axe_in_both_themes_and_fits_a_phone(page, room):
         page.emulate_media(color_scheme="light")
         page.goto(path)
         settle(page)
-        found = Axe().run(page).response["violations"]
+        found = Axe().run(page, options=_QUICK).response["violations"]
         page.set_viewport_size(PHONE)
         page.emulate_media(color_scheme="dark")
         rules = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
-        found += page.evaluate("rules => axe.run({runOnly: rules})", rules)["violations"]
+        page.evaluate("for (const it of document.getAnimations()) if (it.transitionProperty) it.finish()")
+        found += page.evaluate("options => axe.run(options)", _QUICK | {"runOnly": rules})["violations"]
         serious |= {
             (name, each["id"]): each["nodes"][0]["html"] + each["nodes"][0]["failureSummary"]
             for each in found

@@ -214,6 +214,15 @@ def test_each_next_step_reaches_its_service(client, room):
     assert (room.get(plain).status, room.get(other).phase) == ("done", "cancelled")
 
 
+def test_both_ends_of_a_long_history_are_one_click_away(client, room):
+    task_id = room.call("task_create", goal="A chore").id
+    for number in range(110):
+        room.act("update", task_id, title=f"Title {number}")
+    path = f"/tasks/{task_id}/history"
+    latest = client.get(path + re.search(r'href="([^"]*)">Latest', client.get(path).text)[1])
+    assert re.search(r"History 62 .* 111 .*title First Earlier Times", text_of(latest))
+
+
 def test_insights_say_which_agent_does_better(client, room):
     room.accepted("One", "claude", corrected=True, cost=1.0)
     room.start("Two", "claude", limits={"max_work_attempts": 1})

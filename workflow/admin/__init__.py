@@ -9,6 +9,7 @@ from workflow.admin import access, tasks
 site = AdminSite(name="admin")
 site.site_header = site.site_title = "HeyAira admin"
 site.index_title = "Records"
+site.enable_nav_sidebar = False
 
 for _model, _window in (tasks.WINDOWS | access.WINDOWS).items():
     site.register(_model, _window)

@@ -8,6 +8,7 @@ from django.http import HttpRequest
 
 from workflow import models
 from workflow.admin.window import Window, window
+from workflow.protocol import limits
 from workflow.protocol.requests import CancelTask, RetryTask
 from workflow.selectors.search import matching
 from workflow.services.cancel import cancel_task
@@ -17,7 +18,7 @@ from workflow.services.retry import retry_task
 class _OfTask(Window):
     """Searched through the tasks' own index. The one search field is the way to the task."""
 
-    search_help_text = "A task's number, or words of its title or goal."
+    search_hint = "A task's number, or words of its title or goal."
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
@@ -25,7 +26,8 @@ class _OfTask(Window):
         if not (term := search_term.strip()):
             return queryset, False
         tasks = models.Task.objects.filter(matching(f"#{term}" if term.isdecimal() else term))
-        return queryset.filter(**{f"{self.search_fields[0]}__in": tasks.values("pk")}), False
+        newest = list(tasks.order_by("-pk").values_list("pk", flat=True)[: limits.ADMIN_ROWS])
+        return queryset.filter(**{f"{self.search_fields[0]}__in": newest}), False
 
 
 class _Tasks(_OfTask):

@@ -38,6 +38,7 @@ class Window(_ModelAdmin):
     list_per_page = 50
     list_max_show_all = 0
     ordering = ("-pk",)
+    sortable_by = ()  # Sorting by a column without an index would read the whole table.
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
