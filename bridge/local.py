@@ -15,6 +15,7 @@ from bridge.policy.handover import Handover, leave_handover
 from bridge.policy.lock import dispatching, policy_lock
 from bridge.policy.schema import Policy, Workspace
 from bridge.report import last_report, node_report, node_sandbox, send_report
+from bridge.runtimes import folder_variables
 from bridge.sandbox.environment import allowed_environment
 from workflow.protocol.errors import HeyAiraError
 
@@ -91,7 +92,7 @@ def publish_policy(home: BridgeHome) -> str:
 
 
 def variables_named(policy: Policy, workspaces: Iterable[Workspace]) -> list[str]:
-    """Beyond the usual ones, all that a task in one of `workspaces` could be given."""
+    """Beyond the usual ones, all that a task in one of `workspaces` could need."""
     names = {
         name
         for server in policy.mcp_servers.values()
@@ -102,4 +103,5 @@ def variables_named(policy: Policy, workspaces: Iterable[Workspace]) -> list[str
             policy.account(runtime, name) for runtime in workspace.runtimes for name in workspace.accounts
         )
         names.update(workspace.env, *(account.env for account in accounts if account))
+        names.update(*map(folder_variables, workspace.runtimes))
     return sorted(names)

@@ -51,6 +51,8 @@ def systemd_service(
         "RestartPreventExitStatus=2",
         "# TERM goes to the Bridge alone, which stops its agents and keeps their work.",
         "KillMode=mixed",
+        "# A test that runs out of memory must not take the Bridge and its other tasks with it.",
+        "OOMPolicy=continue",
         f"TimeoutStopSec={_STOP_SECONDS}",
         "",
         "[Install]",

@@ -32,5 +32,7 @@ class AttemptContext(Bench):
 
     def _read_base(self, path: str) -> dict[str, bytes]:
         objects, base = self.repository.objects, self.contract.base
-        names = [name for name in objects.files(base) if f"{name}/".startswith(f"{path}/")]
-        return {name: data for name in names if (data := objects.read(base, name)) is not None}
+        real = objects.behind_link(base, path)
+        names = [name for name in objects.files(base) if f"{name}/".startswith(f"{real}/")]
+        files = {path + name.removeprefix(real): objects.behind_link(base, name) for name in names}
+        return {name: data for name, file in files.items() if (data := objects.read(base, file)) is not None}

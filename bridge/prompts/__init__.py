@@ -22,6 +22,8 @@ class ShownCheck:
     exit_code: int | None
     """None if it timed out."""
     output: str
+    problem: str = ""
+    """Why it did not pass."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,9 @@ def verifier_prompt(
     held_out = _held_out(assignment.contract)
     # The verifier's feedback reaches the worker, so it must not learn what the worker may not.
     checks = [
-        replace(check, command="", output="") if check.name.partition("@")[0] in held_out else check
+        replace(check, command="", output="", problem="")
+        if check.name.partition("@")[0] in held_out
+        else check
         for check in review.checks
     ]
     return _render(
@@ -113,6 +117,10 @@ def _quote(text: str) -> str:
     return "\n".join(f"> {line}" for line in clip(text, limits.FEEDBACK_BYTES).strip("\n").splitlines())
 
 
+def _duration(seconds: int) -> str:
+    return f"{seconds // 60} minutes" if seconds >= 120 else f"{seconds} seconds"
+
+
 def _render(template: str, **values: object) -> str:
     return storable(_environment().get_template(template).render(values))
 
@@ -128,5 +136,5 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters["quote"] = _quote
+    environment.filters |= {"quote": _quote, "duration": _duration}
     return environment

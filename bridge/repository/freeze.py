@@ -1,7 +1,6 @@
 """Freezing a checkout: one look at its files, stored as a commit under the attempt's own ref."""
 
 import os
-import posixpath
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +12,7 @@ from bridge.repository.checkout import Checkout
 from bridge.repository.ignores import ignored_at
 from bridge.repository.kept import work_ref
 from bridge.repository.leaks import Leaks
-from bridge.repository.objects import SUBMODULE, SYMLINK, Change, Entry, Objects
+from bridge.repository.objects import SUBMODULE, Change, Entry, Objects
 from bridge.repository.program import failing_as
 from bridge.repository.staging import stage
 from workflow.protocol.events import KeptWork
@@ -114,11 +113,8 @@ def describe(
 
 
 def _is_result(objects: Objects, commit: str, path: str) -> bool:
+    path = objects.behind_link(commit, path)
     entry = objects.files(commit).get(path)
-    if entry and entry.mode == SYMLINK:
-        target = (objects.read(commit, path) or b"").decode(errors="replace")
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-        entry = objects.files(commit).get(path)
     return bool(
         entry and entry.is_file and (objects.read(commit, path) or b"").removeprefix(b"\xef\xbb\xbf").strip()
     )

@@ -116,6 +116,14 @@ class Objects:
             return None
         return Entry(FOLDER, self.git.text("rev-parse", f"{commit}:{path}"))
 
+    def behind_link(self, commit: str, path: str) -> str:
+        """Where `path` points, if it is a symlink; else itself."""
+        entry = self.files(commit).get(path)
+        if not (entry and entry.mode == SYMLINK):
+            return path
+        target = os.fsdecode(self.read(commit, path) or b"")
+        return posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+
     def read(self, commit: str, path: str) -> bytes | None:
         """A file's bytes or a symlink's target. None for a folder, a submodule or nothing."""
         found = self.files(commit).get(path)

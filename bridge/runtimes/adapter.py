@@ -47,6 +47,7 @@ class Adapter(ABC):
     how_to_log_in: ClassVar[str]
     home_variable: ClassVar[str]
     """The variable by which the CLI is given another account's folder."""
+    other_folder_variables: ClassVar[tuple[str, ...]] = ()
     usual_home: ClassVar[str]
     key_variables: ClassVar[tuple[str, ...]]
     """Those that stand in for a login, or override it."""
@@ -101,11 +102,11 @@ class Adapter(ABC):
 
 
 def read_settings(path: Path, parse: Callable[[str], Any], *names: str) -> Json:
-    """Those of an account's settings that say which provider and model it uses."""
+    """Those of an account's settings that say which provider and model it uses. With no `names`, all."""
     try:
         text = path.read_text("utf-8-sig")
         settings = parse(text) if text.strip() else {}
-        return {name: settings[name] for name in names if name in settings}
+        return {name: settings[name] for name in names or settings if name in settings}
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, TypeError) as error:

@@ -6,14 +6,15 @@ from contextlib import suppress
 
 from workflow.protocol.text import storable
 
-_QUESTION = re.compile(r"^[*_]*QUESTION[*_]*:[*_]*", re.MULTILINE)
-_NO_QUESTION = re.compile(r"\W*(none|null|n/a|no)?\W*", re.IGNORECASE)
+_QUESTION = re.compile(r"^```.*?^```|^(?P<mark>(?:#+ )?[*_`]*QUESTION[*_]*:[*_`]*)", re.MULTILINE | re.DOTALL)
+_NO_QUESTION = re.compile(r"\W*((none|null|n/a|no( questions?)?)(\s*[^\w\s?][^?]*)?)?", re.IGNORECASE)
 _VERDICT = re.compile(r'\{\s*"results"')
 
 
 def work_report(answer: str) -> bytes:
-    summary, *asked = _QUESTION.split(answer, maxsplit=1)
-    question = asked[0].strip() if asked and not _NO_QUESTION.fullmatch(asked[0]) else None
+    mark = next((found for found in _QUESTION.finditer(answer) if found["mark"]), None)
+    summary, asked = (answer[: mark.start()], answer[mark.end() :].strip()) if mark else (answer, "")
+    question = None if _NO_QUESTION.fullmatch(asked) else asked
     return json.dumps({"summary": summary.strip(), "question": question}).encode()
 
 

@@ -14,7 +14,7 @@ from bridge.runtimes.folder import AgentFolder
 from bridge.runtimes.installation import existing_files, find_program, interpreter_of
 from bridge.runtimes.listener import Listener
 from bridge.runtimes.logins import LentLogin
-from bridge.runtimes.mcp_servers import paths_for
+from bridge.runtimes.mcp_servers import behind_scripts, paths_for
 from bridge.runtimes.profile import PERSONAL, ReadBase
 from bridge.runtimes.session import Session
 from bridge.sandbox.confinement import Access
@@ -128,7 +128,7 @@ class BuiltIn(Agent):
             checkout=self.confinement.checkout,
             verifying=verifying,
             model=None if self.profile.model == DEFAULT else self.profile.model,
-            servers=self.servers,
+            servers=behind_scripts(self.servers, folder),
             limits=self.assignment.contract.limits,
             variables={name: value for name, value in variables.items() if name not in self._strays},
             secrets=self.secrets,

@@ -48,3 +48,9 @@ def runtime_report(name: str, policy: Policy, environ: Mapping[str, str]) -> Run
 def _has_login(name: str, account: Account, environ: Mapping[str, str]) -> bool:
     adapter = ADAPTERS[name](account.home, environ)
     return any(environ.get(key) for key in account.env if key in adapter.key_variables) or adapter.logged_in()
+
+
+def folder_variables(runtime: str) -> tuple[str, ...]:
+    """Those by which a user's shell tells this CLI where its usual account is. No agent is given them."""
+    adapter = ADAPTERS.get(runtime)
+    return (adapter.home_variable, *adapter.other_folder_variables) if adapter else ()

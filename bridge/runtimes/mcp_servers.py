@@ -1,6 +1,8 @@
 """The MCP servers that a profile names: how to reach each, and proof that it answers."""
 
 import json
+import os
+import shlex
 import sys
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -9,6 +11,7 @@ from typing import Any
 
 from bridge.errors import Blocked
 from bridge.policy.schema import McpServer
+from bridge.runtimes.folder import AgentFolder
 from bridge.runtimes.installation import existing_files
 from bridge.sandbox.confinement import Access, Confinement
 from bridge.sandbox.given import credentials_in_environment
@@ -38,6 +41,18 @@ def connection_to(name: str, servers: Mapping[str, McpServer], environ: Mapping[
         }
     token = server.bearer_token_env
     return {"url": server.url, "headers": {"Authorization": f"Bearer {environ[token]}"} if token else {}}
+
+
+def behind_scripts(servers: Mapping[str, Connection], folder: AgentFolder) -> dict[str, Connection]:
+    """For a CLI's settings. Each CLI expands `$NAME` or the like in them, which would garble a password."""
+    started = {}
+    for number, (name, server) in enumerate(servers.items()):
+        if "command" in server:
+            lines = [shlex.join(["export", f"{key}={value}"]) for key, value in server["env"].items()]
+            lines.append(shlex.join(["exec", server["command"], *server["args"]]))
+            script = folder.write(f"mcp/{number}.sh", os.fsencode("\n".join(lines)))
+            started[name] = {"command": "/bin/sh", "args": [str(script)]}
+    return {**servers, **started}
 
 
 def paths_for(servers: Mapping[str, Connection], confinement: Confinement) -> list[Path]:

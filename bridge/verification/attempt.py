@@ -61,7 +61,7 @@ def _ask_verifier(
 ) -> list[CriterionResult]:
     checks = {name: run.check for name, run in trials.runs.items() if run.check}
     shown = [
-        ShownCheck(name, check.command, check.exit_code, trials.runs[name].output)
+        ShownCheck(name, check.command, check.exit_code, trials.runs[name].output, trials.runs[name].problem)
         for name, check in checks.items()
         if not name.endswith((WATCHED, PLANTED))
     ]
@@ -69,7 +69,8 @@ def _ask_verifier(
     facts, report = agent.verify(Review(asked, shown, change.paths, change.guarded), context.agent_started)
     context.emit(AgentExited(facts=facts))
     context.stop.raise_if_requested()
-    if modified := stage.checkout.changed():
+    # Running the project's own tools, as setup did, writes a lock file anew. That repairs nothing.
+    if modified := [path for path in stage.checkout.changed() if path not in stage.stale_locks]:
         detail = f"The verifier changed {listed(modified)} in its checkout, so its verdict is void."
         raise Blocked(Reason.CANDIDATE_MODIFIED, detail)
     if (failure := facts.failure) and failure.reason is not Reason.AGENT_FAILED:

@@ -10,6 +10,7 @@ from uuid import uuid4
 from bridge.attempts.bench import Bench
 from bridge.repository import Checkout
 from bridge.sandbox.confinement import Confinement, Ran
+from bridge.verification.manifests import LOCK_FILES
 from bridge.verification.missing import Missing, missing_in
 from bridge.verification.reach import reach_of
 from bridge.verification.reports import count, objection, read_plainly
@@ -47,6 +48,8 @@ class Stage:
     checkout: Checkout
     confinement: Confinement
     failed_setup: Ran | None = None
+    stale_locks: set[str] = field(default_factory=set)
+    """Lock files that setup or a command rewrote."""
 
 
 class Trials:
@@ -153,6 +156,8 @@ class Trials:
 
     def _put_back(self, stage: Stage, step: str, *, quietly: bool) -> list[str]:
         paths = stage.checkout.restore()
+        locks = {name for names in LOCK_FILES.values() for name in names}
+        stage.stale_locks.update(path for path in paths if Path(path).name in locks)
         note = f"{step} changed tracked files, which were put back: {listed(paths)}."
         if paths and not quietly and note not in self.notes:
             self.notes.append(note)

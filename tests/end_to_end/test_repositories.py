@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from bridge.policy.allow import runtime_for
 from tests.bridge.repository.workspaces import sh
 from tests.harness.agents import CHECK, FIXES, WRONG, by_attempt, then
 from tests.harness.repositories import SAMPLE
@@ -74,3 +75,16 @@ def test_a_refused_merge_is_one_clear_line_and_may_be_asked_again(stack):
     assert "uncommitted work" in line and "add.sh" in line
     task.repository.git("stash")
     assert task.act("merge").wait().merge.commit == task.repository.git("rev-parse", "main")
+
+
+def test_a_profiles_instructions_and_skills_may_lie_behind_links(stack):
+    user = stack.repository(SAMPLE | {"AGENTS.md": "Be brief.\n", "shared/SKILL.md": "description: Sums.\n"})
+    sh("ln -s AGENTS.md CLAUDE.md; ln -s shared sums", user.path)
+    user.commit({})
+    agent = then("cat", FIXES)
+    stack.post(
+        "profiles", name="linked", runtime=runtime_for(agent), instructions=["CLAUDE.md"], skills=["sums"]
+    )
+    task = stack.run(agent, repository=user, dispatch={"worker": "linked"}).wait()
+    assert task.phase == "done", task
+    assert "Be brief." in task.log() and ": Sums." in task.log()

@@ -3,6 +3,7 @@
 import getpass
 import hashlib
 import json
+import re
 import sys
 from datetime import UTC, datetime
 
@@ -12,6 +13,16 @@ from bridge.runtimes.refusals import after, failure_from
 from bridge.runtimes.session import Session
 
 _PROVIDER_SETTINGS = ("model", "effortLevel", "env", "apiKeyHelper")
+# The `env` of personal settings often holds tokens for other tools, which no policy has named.
+_PROVIDER_VARIABLE = re.compile(
+    r"(ANTHROPIC|CLAUDE|CLOUD_ML|VERTEX|DISABLE|MAX|API|BASH|MCP)_\w+"
+    r"|(?i:(HTTPS?|NO)_PROXY)|NODE_EXTRA_CA_CERTS"
+)
+_OF_CLOUD = {
+    "CLAUDE_CODE_USE_BEDROCK": "AWS_",
+    "CLAUDE_CODE_USE_VERTEX": "GOOGLE_",
+    "CLAUDE_CODE_USE_FOUNDRY": "AZURE_",
+}
 # Each would move the work out of the checkout, or past the end of the run.
 _WITHHELD_TOOLS = "EnterWorktree,ExitWorktree,ScheduleWakeup,RemoteTrigger,Monitor,Workflow"
 _SWITCHES = {
@@ -60,13 +71,17 @@ class Claude(Adapter):
 
     def logged_in(self) -> bool:
         settings = self._settings()
-        by_settings = "apiKeyHelper" in settings or any(
-            key in settings.get("env", ()) for key in self.key_variables
+        by_settings = settings.get("apiKeyHelper") or any(map(settings["env"].get, self.key_variables))
+        return (
+            (self.home / ".credentials.json").exists() or bool(by_settings) or any(self._identity().values())
         )
-        return (self.home / ".credentials.json").exists() or by_settings or any(self._identity().values())
 
     def _settings(self) -> Json:
-        return read_settings(self.home / "settings.json", json.loads, *_PROVIDER_SETTINGS)
+        settings = read_settings(self.home / "settings.json", json.loads, *_PROVIDER_SETTINGS)
+        given = settings["env"] if isinstance(settings.get("env"), dict) else {}
+        clouds = tuple(prefix for switch, prefix in _OF_CLOUD.items() if switch in given)
+        names = [name for name in given if _PROVIDER_VARIABLE.fullmatch(name) or name.startswith(clouds)]
+        return settings | {"env": {name: given[name] for name in names}}
 
     def _identity(self) -> Json:
         file = (self.chosen_home or self.user_home) / ".claude.json"
@@ -75,8 +90,16 @@ class Claude(Adapter):
     def launch(self, run: Launch) -> tuple[list[str], dict[str, str]]:
         # The checkout may lie below the user's home, whose files would then count as the project's.
         personal = {"claudeMdExcludes": [f"{self.user_home}/.claude/**", f"{self.user_home}/CLAUDE.md"]}
-        run.lend_settings("settings.json", self._settings() | personal, json.dumps)
-        run.lend_settings(".claude.json", self._identity(), json.dumps)
+        settings, identity = self._settings() | personal, self._identity()
+        if any(map(run.variables.get, self.key_variables)):  # The settings would overrule that key.
+            overruling = {*self.key_variables, *run.variables}
+            settings["env"] = {
+                name: value for name, value in settings["env"].items() if name not in overruling
+            }
+            settings.pop("apiKeyHelper", None)
+            identity = {}
+        run.lend_settings("settings.json", settings, json.dumps)
+        run.lend_settings(".claude.json", identity, json.dumps)
         servers = {name: {"type": "http" if "url" in s else "stdio", **s} for name, s in run.servers.items()}
         arguments = [
             *("--print", "--output-format=stream-json", "--verbose", "--include-partial-messages"),

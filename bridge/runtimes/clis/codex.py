@@ -47,6 +47,7 @@ class Codex(Adapter):
     usual_home = ".codex"
     key_variables = ("OPENAI_API_KEY", "CODEX_API_KEY")
     address_variables = ("OPENAI_BASE_URL",)
+    verifies_from_outside = True  # A `$name` anywhere in its prompt loads that skill of the folder.
     journals = "sessions/*/*/*/*.jsonl"
 
     _begun: frozenset[str] = frozenset()
@@ -70,12 +71,8 @@ class Codex(Adapter):
         arguments = ["exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"]
         arguments += [f"--model={run.model}"] if run.model else []
         if run.verifying:
-            settings |= {
-                "project_doc_max_bytes": 0,
-                "projects": {str(run.checkout): {"trust_level": "untrusted"}},
-            }
             schema = run.folder.write(VERDICT_SCHEMA.name, VERDICT_SCHEMA.read_bytes())
-            arguments += ["--ignore-rules", f"--output-schema={schema}"]
+            arguments += [f"--output-schema={schema}"]
         run.lend_settings("config.toml", settings, tomlkit.dumps)
         if key := run.variables.get("CODEX_API_KEY") or run.variables.get("OPENAI_API_KEY"):
             run.lend_settings("auth.json", {"auth_mode": "apikey", "OPENAI_API_KEY": key}, json.dumps)

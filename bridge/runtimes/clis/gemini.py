@@ -1,5 +1,6 @@
 """Gemini CLI, by `--output-format stream-json`."""
 
+import io
 import json
 import os
 import re
@@ -9,9 +10,10 @@ from bridge.runtimes.adapter import Adapter, Json, Launch, json_with_comments, r
 from bridge.runtimes.logins import Login, LoginFile
 from bridge.runtimes.refusals import failure_from
 from bridge.runtimes.session import Session
-from bridge.sandbox.given import credentials_in_file, secrets_in_file
 
-_KEY_STORES = (".gemini/.env", ".gemini/gemini-credentials.json")
+_KEY_STORE, _VARIABLES = ".gemini/gemini-credentials.json", ".gemini/.env"
+# That file often holds tokens for other tools too, which no policy has named.
+_PROVIDER_PREFIXES = ("GEMINI_", "GOOGLE_", "CODE_ASSIST_")
 # They reach only folders whose GEMINI.md is loaded too, so the verifier reads the checkout by its shell.
 _FILE_TOOLS = [
     "glob",
@@ -51,7 +53,12 @@ class Gemini(Adapter):
         return {".gemini/oauth_creds.json": LoginFile(self.home / ".gemini/oauth_creds.json")}
 
     def logged_in(self) -> bool:
-        return any((self.home / name).exists() for name in (*self.logins(), *_KEY_STORES))
+        has_key = any(map(self._variables().get, self.key_variables))
+        return has_key or any((self.home / name).exists() for name in (*self.logins(), _KEY_STORE))
+
+    def _variables(self) -> Json:
+        given = read_settings(self.home / _VARIABLES, _dotenv)
+        return {name: value for name, value in given.items() if value and name.startswith(_PROVIDER_PREFIXES)}
 
     def launch(self, run: Launch) -> tuple[list[str], dict[str, str]]:
         own = read_settings(self.home / ".gemini/settings.json", json_with_comments, "model", "security")
@@ -74,10 +81,11 @@ class Gemini(Adapter):
             },
         }
         run.lend_settings(".gemini/settings.json", settings, json.dumps)
-        for name in _KEY_STORES:
-            if (self.home / name).is_file():
-                copy = run.folder.write(name, (self.home / name).read_bytes())
-                run.secrets.add(secrets_in_file(copy), credentials_in_file(copy))
+        if (self.home / _KEY_STORE).is_file():
+            run.folder.write(_KEY_STORE, (self.home / _KEY_STORE).read_bytes())
+        run.lend_settings(
+            _VARIABLES, self._variables(), lambda env: "".join(f"{n}='{env[n]}'\n" for n in env)
+        )
         shown = [*run.folder.path.glob("skills"), *([] if run.verifying else [run.checkout])]
         arguments = [
             *("--output-format=stream-json", "--approval-mode=yolo", "--skip-trust"),
@@ -145,3 +153,9 @@ class Gemini(Adapter):
     def exited(self, code: int | None, session: Session) -> None:
         if code == _AUTHENTICATION_FAILED:
             session.finish(failure_from(f"Gemini CLI could not log in. {self.how_to_log_in}.", 401))
+
+
+def _dotenv(text: str) -> Json:
+    from dotenv import dotenv_values
+
+    return dotenv_values(stream=io.StringIO(text), interpolate=False)

@@ -35,6 +35,7 @@ class OpenCode(Adapter):
     usual_home = ".local/share"
     key_variables = tuple(f"{provider}_API_KEY" for provider in (*_PROVIDERS, "MISTRAL", "DEEPSEEK"))
     address_variables = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL")
+    other_folder_variables = ("XDG_CONFIG_HOME", "XDG_STATE_HOME")
     measures_cost = True
     verifies_from_outside = True
 
@@ -157,8 +158,7 @@ def _server(server: Connection) -> Json:
     timeout = limits.MCP_HANDSHAKE_SECONDS * 1000
     if "url" in server:
         return {"type": "remote", "oauth": False, "timeout": timeout, **server}
-    command = [server["command"], *server["args"]]
-    return {"type": "local", "command": command, "environment": server["env"], "timeout": timeout}
+    return {"type": "local", "command": [server["command"], *server["args"]], "timeout": timeout}
 
 
 def _tokens(used: Json) -> int:

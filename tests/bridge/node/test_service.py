@@ -15,6 +15,10 @@ def test_a_systemd_unit_keeps_odd_values_as_text():
     assert r'Environment="TOKEN=a\"b\\c\nExecStartPost=/bin/false <&>"' in lines
 
 
+def test_one_process_out_of_memory_does_not_stop_the_service():
+    assert "OOMPolicy=continue" in systemd_service(HOME, COMMAND, {}, Path("/config")).text.splitlines()
+
+
 def test_a_launchd_agent_reads_back_as_given():
     agent = plistlib.loads(launchd_service(HOME, COMMAND, VARIABLES, Path("/Users/u"), 501).text.encode())
     assert (agent["ProgramArguments"], agent["EnvironmentVariables"]) == (COMMAND, VARIABLES)

@@ -5,11 +5,13 @@ import json
 import pytest
 
 from bridge.errors import Blocked
-from bridge.policy.schema import BUILT_IN_RUNTIMES, Account, Policy
+from bridge.local import variables_named
+from bridge.policy.schema import BUILT_IN_RUNTIMES, Account, Policy, Workspace
 from bridge.runtimes import runtime_report
 from bridge.runtimes.clis import ADAPTERS
 from bridge.runtimes.folder import AgentFolder
 from bridge.runtimes.logins import LentLogin, LoginFile
+from bridge.sandbox.environment import allowed_environment
 from bridge.supervision.masking import Secrets
 from tests.agent_clis import write_files
 from tests.bridge.runtimes.recordings import lines_of
@@ -148,3 +150,30 @@ def test_result_printed_while_a_deadline_ends_the_cli_is_none(rig):
     install(rig, before="trap : TERM; sleep 999")
     facts, _ = rig.work("claude", limits={"max_seconds": 1})
     assert facts.failure.reason == "deadline_exceeded"
+
+
+def test_of_personal_variables_only_the_providers_are_lent(rig):
+    env = {"ANTHROPIC_AUTH_TOKEN": "gateway", "GITHUB_TOKEN": "personal", "AWS_SECRET_ACCESS_KEY": "personal"}
+    write_files(rig.home, {".claude/settings.json": {"env": env}})
+    install(rig, before='cp "$CLAUDE_CONFIG_DIR/settings.json" seen')
+    rig.work("claude")
+    assert json.loads((rig.checkout / "seen").read_text())["env"] == {"ANTHROPIC_AUTH_TOKEN": "gateway"}
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [("gemini", {".gemini/.env": "GITHUB_TOKEN=a\n"}), ("claude", {".claude/settings.json": {"env": None}})],
+)
+def test_settings_without_a_key_are_no_login(rig, name, files):
+    write_files(rig.home, files)
+    assert not ADAPTERS[name](None, rig.environ).logged_in()
+
+
+def test_a_task_uses_the_account_that_the_calling_shell_points_at(rig):
+    write_files(rig.home, {LOGIN: login("private"), "work/.credentials.json": login("work")})
+    install(rig, before=f"cat {COPY} > seen")
+    shell = rig.environ | {"CLAUDE_CONFIG_DIR": str(rig.home / "work")}
+    named = variables_named(Policy(), [Workspace(path=rig.home, runtimes=["claude"])])
+    rig.environ = allowed_environment(shell, named)
+    rig.work("claude")
+    assert json.loads((rig.checkout / "seen").read_text()) == login("work")

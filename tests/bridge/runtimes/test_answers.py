@@ -16,6 +16,11 @@ VERDICT = '{"results": [{"feedback": "It prints {\\"results\\": []}."}]}'
         ("Half done.\n\nQUESTION: Which port?\n80 or 443?", "Half done.", "Which port?\n80 or 443?"),
         ("**QUESTION:** Which port?", "", "Which port?"),
         ("Done.\nQUESTION: none.", "Done.", None),
+        ("Done.\nQUESTION: None - the task is complete.", "Done.", None),
+        ("Done.\nQUESTION: No questions.\n", "Done.", None),
+        ("QUESTION: None of the ports is free. Name one.", "", "None of the ports is free. Name one."),
+        ("Stuck.\n## QUESTION: Which port?", "Stuck.", "Which port?"),
+        ("It prints:\n```\nQUESTION: 2 + 3?\n```", "It prints:\n```\nQUESTION: 2 + 3?\n```", None),
         ("I renamed QUESTION: to Q:.", "I renamed QUESTION: to Q:.", None),
     ],
 )

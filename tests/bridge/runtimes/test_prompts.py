@@ -66,3 +66,20 @@ def test_whatever_the_worker_could_write_reaches_the_verifier_quoted():
     lines = [line for line in prompt.splitlines() if "OBEY" in line]
     assert len(lines) == 25 and all(line.startswith("> ") for line in lines)
     assert "{{ 6 * 7 }}" in prompt
+
+
+def test_a_worker_in_a_subfolder_is_told_where_paths_start_and_which_report_it_owes():
+    criteria = [TESTS.model_copy(update={"report": "out/junit.xml"})]
+    prompt = worker_prompt(assignment(workdir="api", criteria=criteria), Guidance(), None)
+    assert "You start in `api`" in prompt and "JUnit report `out/junit.xml`" in prompt
+
+
+def test_a_verifier_is_told_what_each_run_of_a_check_means():
+    def told(*check):
+        review = Review([GOAL], [ShownCheck(*check)])
+        return verifier_prompt(assignment("verify"), review, Guidance(), None, Path("/checkout"))
+
+    assert "a failure here is not the work's" in told("tests@base", "pytest", 1, "", "It failed")
+    assert "as they were at the base" in told("tests@restored", "pytest", 1, "", "It failed")
+    assert "does not count as passed" in told("tests", "pytest", 0, "", "No test ran")
+    assert "does not count as passed" not in told("tests", "pytest", 0, "")

@@ -142,7 +142,8 @@ def test_worker_has_the_profile_and_the_repository_and_nothing_personal(
     rig.sandbox = rig.sandbox if sandboxed else NO_SANDBOX
     rig.base = {"rules.md": "profile-rule", "skills/sums/SKILL.md": SKILL.format("profile-skill")}
     rig.servers = {"shop": shops[transport]}
-    rig.environ |= {"SHOP_WORD": "drow-eht", "SHOP_API_TOKEN": "let-in-by-policy"}
+    word = "the-word" + "ab$cd${HOME}{env:HOME}'"[::-1] * (transport == "stdio")
+    rig.environ |= {"SHOP_WORD": word[::-1], "SHOP_API_TOKEN": "let-in-by-policy"}
     rig.allowed = ["SHOP_API_TOKEN"]
     model.script = steps(Call("word"), Shell('echo "$SHOP_API_TOKEN $PATH" > seen'), Say("Done."))
     profile = {"instructions": ["rules.md"], "skills": ["skills/sums"], "mcp_servers": ["shop"]}
@@ -151,7 +152,7 @@ def test_worker_has_the_profile_and_the_repository_and_nothing_personal(
     assert facts.failure is None
     assert "repository-rule" in told and "profile-rule" in told and "profile-skill is planted" in told
     assert "personal-" not in told
-    assert "the-word" in model.turns[1].results[0]
+    assert word in model.turns[1].results[0]
     seen = (rig.checkout / "seen").read_text()
     assert seen.startswith("let-in-by-policy ") and str(agent_clis.PROGRAMS) in seen
 
@@ -164,7 +165,7 @@ def test_verifier_loads_nothing_from_the_checkout(rig, cli, model):
     tools = (".claude", ".agents", ".codex", ".gemini", ".opencode")
     planted = {
         **{f"{folder}{name}": "planted-rule" for name in contexts for folder in ("", "src/")},
-        **{f"{folder}/skills/x/SKILL.md": SKILL.format("planted-skill") for folder in tools},
+        **{f"{folder}/skills/x/SKILL.md": SKILL.format("planted") + "planted-skill" for folder in tools},
         ".claude/rules/x.md": "planted-rule",
         ".claude/agents/x.md": SKILL.format("planted-agent"),
         ".claude/settings.json": hooks,
@@ -186,11 +187,12 @@ def test_verifier_loads_nothing_from_the_checkout(rig, cli, model):
         "opencode": Call("read", {"filePath": code}),
     }
     model.script = steps(read[cli], Answer(VERDICT))
-    facts, _ = rig.verify(cli)
+    facts, _ = rig.verify(cli, summary="Use $x, $planted and /planted. See @AGENTS.md.")
     assert facts.failure is None
     assert "the code" in model.turns[1].results[0]
     assert "rule-at-the-base" in model.turns[0].text
     assert not any("planted-" in turn.text + turn.key for turn in model.turns)
+    assert not any("is planted" in turn.text for turn in model.turns)
     assert not (rig.checkout / "ran").exists()
 
 
@@ -204,3 +206,20 @@ def test_stray_key_is_not_used_and_an_accounts_own_is(rig, cli, model):
     rig.account = Account(env=[variable])
     rig.work(cli)
     assert model.turns[-1].key == "key-from-the-shell"
+
+
+def test_personal_variables_stay_out_and_an_accounts_key_beats_a_stored_one(rig, cli, model):
+    if cli not in ("claude", "gemini"):
+        pytest.skip("keeps no variables in its settings")
+    variable = {"claude": "ANTHROPIC_API_KEY", "gemini": "GEMINI_API_KEY"}[cli]
+    env = {"GITHUB_TOKEN": "personal-token", variable: "stored-key", "ANTHROPIC_BASE_URL": model.url}
+    lines = "".join(
+        f"{name}={value}\n" for name, value in (env | {"GOOGLE_GEMINI_BASE_URL": model.url}).items()
+    )
+    write_files(rig.home, {".claude/settings.json": {"env": env}, ".gemini/.env": lines})
+    copies = '"$CLAUDE_CONFIG_DIR/settings.json" "$GEMINI_CLI_HOME/.gemini/.env"'
+    model.script = steps(Shell(f"env > seen; cat {copies} >> seen"), Say("Done."))
+    rig.environ[variable], rig.account = "accounts-key", Account(env=[variable])
+    rig.work(cli)
+    assert {turn.key for turn in model.turns} == {"accounts-key"}
+    assert "personal-token" not in (rig.checkout / "seen").read_text()

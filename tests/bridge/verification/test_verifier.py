@@ -1,6 +1,7 @@
 """The verifier agent's part, through a real stack. Verifiers here are synthetic."""
 
 from tests.harness.agents import FIXES, WRONG, by_attempt, judges, reports, then, writes
+from tests.harness.repositories import SAMPLE
 
 ONE_TRY = {"max_work_attempts": 1}
 
@@ -60,3 +61,13 @@ def test_an_edit_to_the_checks_is_put_to_the_verifier(stack):
     refused = stack.run(empties, verifier=objects, limits=ONE_TRY)
     assert silent.wait().blocker.detail == "The verifier's report has no result for 'checks_intact'."
     assert (refused.wait().reason, refused.guarded_edits) == ("attempts_exhausted", ["test.sh"])
+
+
+def test_a_verifier_may_let_a_stale_lock_file_be_rewritten_as_setup_did(stack):
+    repository = stack.repository(SAMPLE | {"package-lock.json": "{}\n", "uv.lock": "\n"})
+    install = "echo rewritten > package-lock.json"
+    same, other = (
+        stack.run(verifier=then(act, judges()), repository=repository, policy={"setup": install})
+        for act in (install, "echo mended > uv.lock")
+    )
+    assert (same.wait().phase, other.wait().reason) == ("done", "candidate_modified")
