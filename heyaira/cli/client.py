@@ -17,6 +17,7 @@ from workflow.protocol import limits
 from workflow.protocol.errors import BadInput, HeyAiraError, NotAuthenticated, TooLarge, Unavailable
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LARGEST_PAGE: Json = {"limit": limits.PAGE_ROWS, "max_bytes": limits.MOST_PAGE_BYTES}
 _REFUSALS = {error.status: error for error in HeyAiraError.__subclasses__()}
 
 

@@ -1,18 +1,24 @@
 """Django's Postgres backend, for a server in which Postgres, or any process that uses it, may die."""
 
+import select
+import time
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import psycopg
 from django.db.backends.postgresql import base
 
 from workflow.protocol import limits
 
+_TRUSTED_SECONDS = 10
+_last_lent: WeakKeyDictionary[psycopg.Connection[Any], float] = WeakKeyDictionary()
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         """After a restart all idle connections are dead, and the pool's own check pauses after each."""
         connection = super().get_new_connection(conn_params)
-        if self.pool:
+        if self.pool and _in_doubt(connection):
             try:
                 self.pool.check_connection(connection)
             except psycopg.OperationalError:
@@ -27,3 +33,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
         connection.execute(f"SET idle_in_transaction_session_timeout = '{seconds}s'")
         super()._configure_connection(connection)  # type: ignore[misc]
         return True
+
+
+def _in_doubt(connection: psycopg.Connection[Any]) -> bool:
+    """Postgres says so when it ends a connection. One that lay idle may have been cut without a word."""
+    lent_before, _last_lent[connection] = _last_lent.get(connection), time.monotonic()
+    if lent_before is None or time.monotonic() > lent_before + _TRUSTED_SECONDS:
+        return True
+    said = select.poll()
+    said.register(connection.fileno(), select.POLLIN)
+    return bool(said.poll(0))

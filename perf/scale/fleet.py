@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from statistics import median
 
 import redis
@@ -30,14 +31,14 @@ def measure(count):
         runs = _start_all(nodes)
         with ExitStack() as connections:
             broker = connections.enter_context(
-                redis.Redis.from_url(server.launch.redis_url, socket_timeout=60)
+                redis.Redis.from_url(server.launch.redis_url, socket_timeout=60, max_connections=2 * count)
             )
             before, began = _counters(server, broker), time.monotonic()
             starts = [began + LOG_SECONDS * number / count for number in range(count)]
-            for node in nodes:
-                threads.submit(_wait_for_bells, broker, node, began + SECONDS)
+            listening = threads.map(partial(_wait_for_bells, broker, began + SECONDS), nodes)
             lives = list(threads.map(_live, runs, starts))
             after, seconds = _counters(server, broker), time.monotonic() - began
+            list(listening)  # Raises what any of them met.
         [(leased,)] = server.sql("SELECT count(*) FROM workflow_attempt WHERE outcome IS NULL")
     used = {name: float(after[name] - before[name]) for name in before}
     lost = max(count - leased, sum(not held for held, _ in lives))
@@ -72,7 +73,7 @@ def _live(run, start):
     return held, lags
 
 
-def _wait_for_bells(broker, node, until):
+def _wait_for_bells(broker, until, node):
     while (left := until - time.monotonic()) > 0.1:
         broker.brpop([queue_of(node.credentials.node_id)], min(left, limits.HEARTBEAT_SECONDS))
 

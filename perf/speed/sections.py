@@ -41,6 +41,8 @@ class Sections:
             for _ in range(self._figures.runs):
                 self.ways[way]()
             self._figures.idle(f"{OURS}, {state} MCP", self._heyaira.processes(), cpu=state == "after")
+        # By now any wait that the stack makes while idle has timed out once.
+        self._figures.latency(f"{OURS}, {PLAIN_WAY}, first after idling", self.ways[PLAIN_WAY])
 
     def latency(self) -> None:
         ours = {f"{OURS}, {way}": task for way, task in self.ways.items()}

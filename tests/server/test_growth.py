@@ -85,6 +85,7 @@ def test_log_pages_end_at_their_size_in_bytes_and_lose_nothing(world):
     while pages[-1].more:
         pages.append(world.act("log", task, cursor=pages[-1].next))
     assert [[chunk.text for chunk in page.chunks] for page in pages] == [texts[:4], texts[4:8], texts[8:]]
+    assert len(world.act("log", task, max_bytes=2 * limits.PAGE_BYTES).chunks) == 8
 
 
 def test_readers_share_a_read_only_if_it_has_not_begun():

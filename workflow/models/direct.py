@@ -79,10 +79,10 @@ def inserting(*instances: models.Model) -> Statement:
     return f"INSERT INTO {options.db_table} ({_columns(fields)}) VALUES {places}", values
 
 
-def updating(instance: models.Model) -> Statement:
-    """Writes every field that is loaded, so the caller must hold the row's lock."""
-    options = instance._meta
-    fields = [f for f in options.concrete_fields if f.attname in instance.__dict__ and not f.primary_key]
+def updating(instance: models.Model, *only: str) -> Statement:
+    """Unless some are named, it writes every field that is loaded: the caller must hold the row's lock."""
+    options, names = instance._meta, only or instance.__dict__
+    fields = [f for f in options.concrete_fields if f.attname in names and not f.primary_key]
     assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
     return f"UPDATE {options.db_table} SET {assignments} WHERE id = %s", [
         *_values(instance, fields),

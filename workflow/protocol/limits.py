@@ -23,7 +23,8 @@ LONGEST_DEADLINE_SECONDS = 7 * 24 * 3600  # The highest deadline that a task may
 WEBHOOKS_PER_PROJECT = 50  # Webhooks and notifications together.
 PAGE_ROWS = 500  # The most rows that a page may be asked for.
 NODES_AT_ONCE = 50  # Nodes on a page of the overview, or offered as choices.
-PAGE_BYTES = 64 * KIB  # A page of log or diff ends once it holds this much.
+PAGE_BYTES = 64 * KIB  # A page of history, log or diff ends once it holds this much, unless asked for more.
+MOST_PAGE_BYTES = MIB  # The most that such a page may be asked for.
 WAIT_SECONDS = 50  # The longest that the server holds a reply.
 
 # Output of agents and checks

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from workflow.protocol.bounds import AtMost
 from workflow.protocol.contract import BUILT_IN_CRITERIA, DEFAULT, Limits, WorkAttempts
-from workflow.protocol.limits import WAIT_SECONDS
+from workflow.protocol.limits import PAGE_BYTES, WAIT_SECONDS
 from workflow.protocol.phases import Phase, Status
 from workflow.protocol.schema import Input
 from workflow.protocol.text import Command, Description, Glob, Goal, Line, Name, Note, Ref, RepositoryPath
@@ -215,6 +215,8 @@ class ReadPage(OnTask):
     cursor: Cursor = 0
     """The `next` of the page before."""
     limit: Rows = 50
+    max_bytes: Annotated[int, Field(ge=1), AtMost("MOST_PAGE_BYTES")] = PAGE_BYTES
+    """The page ends with the entry that takes its text past this size."""
 
 
 class ReadLog(ReadPage):

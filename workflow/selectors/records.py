@@ -16,7 +16,9 @@ def history_page(actor: Actor, given: ReadPage) -> HistoryPage:
     task = visible_task(actor, given.task_id)
     columns = [name for name in HistoryView.model_fields if name != "detail"]
     later = task.history.filter(sequence__gt=given.cursor).order_by("sequence")
-    rows = later.values(*columns, text=while_page_has_room("detail", "sequence"))[: given.limit]
+    rows = later.values(*columns, text=while_page_has_room("detail", "sequence", given.max_bytes))[
+        : given.limit
+    ]
     entries = [
         HistoryView(detail=row["text"], **{name: row[name] for name in columns})
         for row in rows
@@ -35,7 +37,9 @@ def log_page(actor: Actor, given: ReadLog) -> LogPage:
     if given.stream:
         events = events.filter(stream=given.stream)
     columns = ("pk", "attempt", "attempt__purpose", "attempt__number", "stream", "at")
-    rows = list(events.values_list(*columns, while_page_has_room("text", "pk"))[: given.limit + 1])
+    rows = list(
+        events.values_list(*columns, while_page_has_room("text", "pk", given.max_bytes))[: given.limit + 1]
+    )
     shown = [row for row in rows[: given.limit] if row[-1] is not None]
     return LogPage(
         chunks=[
@@ -63,7 +67,7 @@ def diff_page(actor: Actor, given: ReadDiff) -> DiffPage:
     if given.path:
         files = files.filter(path=given.path)
     columns = [name for name in FileDiff.model_fields if name != "patch"]
-    patch = while_page_has_room("patch", "position") if given.patches else Value("")
+    patch = while_page_has_room("patch", "position", given.max_bytes) if given.patches else Value("")
     rows = list(files.values("position", *columns, text=patch)[: given.limit + 1])
     shown = [row for row in rows[: given.limit] if row["text"] is not None]
     stored, left_out = attempt.diff_sizes.get(given.against, (0, 0))

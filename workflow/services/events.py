@@ -42,11 +42,13 @@ def take_events(node: Node, attempt_id: UUID, batch: EventBatch) -> EventsTaken:
         _apply(task, attempt, event, f"node {node}", moment)
 
     if rows:
-        writes = [direct.updating(attempt), direct.inserting(*rows)]
-        if any(row.kind == "log" for row in rows):
+        kinds = {row.kind for row in rows}
+        changed = ["sequence"] if kinds == {"log"} else []
+        writes = [direct.updating(attempt, *changed), direct.inserting(*rows)]
+        if "log" in kinds:
             if attempt.leased:
                 task.last_event_at = max(moment, task.last_event_at)
-                writes.append(direct.updating(task))
+                writes.append(direct.updating(task, "last_event_at"))
             writes.append(notifying(f"log:{task.pk}"))
         direct.together(*writes)
     return EventsTaken(sequence=batch.events[-1].sequence if batch.events else attempt.sequence)

@@ -1,9 +1,10 @@
+import sys
+
 import click
 
-from heyaira.cli.client import Client
+from heyaira.cli.client import LARGEST_PAGE, Client
 from heyaira.cli.options import task_argument
 from heyaira.cli.output import Json, json_option, one_line, print_json, say, styled, tell
-from workflow.protocol import limits
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -30,7 +31,7 @@ def diff(
         path=path,
         against="previous" if previous else "base",
         patches="false" if stat else "true",
-        limit=limits.PAGE_ROWS,
+        **LARGEST_PAGE,
     )
     if as_json:
         read = list(pages)
@@ -56,6 +57,9 @@ def _print_stat(file: Json) -> None:
 
 
 def _print_patch(file: Json) -> None:
+    if not sys.stdout.isatty():
+        say(file["patch"].removesuffix("\n"))
+        return
     header, marker, hunks = file["patch"].partition("\n@@")
     lines = (marker[1:] + hunks).removesuffix("\n").split("\n") if marker else []
     say(styled(header.removesuffix("\n") + "\n", bold=True), newline=False)

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import click
 
-from heyaira.cli.client import Client
+from heyaira.cli.client import LARGEST_PAGE, Client
 from heyaira.cli.options import task_argument
 from heyaira.cli.output import Json, json_option, one_line, print_json, say, styled, tell
 from workflow.protocol import limits
@@ -41,7 +41,7 @@ def logs(task_id: int, follow: bool, attempt: str | None, stream: str | None, as
 def _pages(client: Client, task_id: int, follow: bool, **only: str | None) -> Iterator[Json]:
     cursor, path, wait = 0, f"tasks/{task_id}/log", limits.WAIT_SECONDS if follow else 0
     while True:
-        page = client.get(path, patient=follow, cursor=cursor, limit=limits.PAGE_ROWS, wait=wait, **only)
+        page = client.get(path, patient=follow, cursor=cursor, wait=wait, **LARGEST_PAGE, **only)
         yield page
         cursor = page["next"]
         if not page["more"] and (page["at_rest"] or not follow):
