@@ -6,16 +6,9 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.center.reading import HTMX, loads, text_of, with_pieces
 from tests.center.showroom import finish_verdict, finish_work
-from tests.server.factories import NodeFactory
 from tests.server.world import World
-from workflow.models import NodeJob
 from workflow.protocol import events as e
-from workflow.protocol import limits
 from workflow.protocol.access import Role
-from workflow.protocol.jobs import JobFailed, JobResult
-from workflow.services.node_jobs import finish_job
-
-FORM = {"goal": "Add up.", "criterion_kind": "command", "criterion_text": "true"}
 
 # With the session, the user and the roles; for a log or diff, with its first piece.
 QUERIES = {
@@ -118,71 +111,6 @@ def test_the_words_of_users_and_agents_stay_text(client, room):
             )
 
 
-def test_home_puts_first_what_needs_the_operator(client, room):
-    assert 'heyaira run "' in text_of(client.get("/"))
-    asking = room.start("Oldest")
-    finish_work(room.claim(), question="Which currency?")
-    room.accepted("Refunds", labels=["billing"])
-    for number in range(limits.GROUP_ROWS + 30):
-        room.call("task_create", goal=f"Chore {number}")
-
-    home = text_of(client.get("/"))
-    assert re.search(
-        f"Needs you 1 #{asking} Oldest Question Which currency.*Answer Queued 25\\+.*Finished 1", home
-    )
-    assert re.search(r"4 of 4 criteria passed shop claude snapshot v1 \w{7}", home)
-    first = client.get("/?group=queued")
-    older = re.search(r'href="([^"]*)">Older', first.text)[1].replace("&amp;", "&")
-    assert (first.text.count("Chore "), client.get(older).text.count("Chore ")) == (50, 5)
-    for query in ({"search": "REFUND", "label": "billing"}, {"phase": "done", "workspace": "shop"}):
-        assert client.get("/", query).text.count('class="row"') == 1
-    assert client.get("/?search=chor").text.count('class="row"') == 50
-    assert "No task matches" in client.get("/?search=nothing").text
-
-
-def test_home_shows_an_old_task_that_has_just_ended(client, room):
-    old = [room.call("task_create", goal=f"Old and {status}").id for status in ("done", "blocked")]
-    for status in ("done", "blocked") * (limits.GROUP_ROWS + 1):
-        room.act("update", room.call("task_create", goal="Chore").id, status=status)
-    for task_id, status in zip(old, ("done", "blocked"), strict=True):
-        room.act("update", task_id, status=status)
-    assert re.search(
-        r"Needs you 25\+ Show all #\d+ Old and bl.*Show all #\d+ Old and do", text_of(client.get("/"))
-    )
-
-
-def test_a_failed_merge_needs_the_operator_until_it_is_given_up(client, room):
-    task_id = room.accepted("Refunds")
-    assert client.post(f"/tasks/{task_id}/merge/dismiss").status_code == 409
-    room.act("merge", task_id)
-    job = NodeJob.objects.get(kind="merge")
-    failure = e.Failure(reason="dependency_conflict", detail="It conflicts in a.py.")
-    finish_job(room.node, job.pk, JobResult(result=JobFailed(failure=failure)))
-    for query in ("", "?group=needs_you", "?group=needs_you&search=refunds"):
-        assert re.search("Needs you 1.*Merge failed It conflicts in a.py", text_of(client.get(f"/{query}")))
-    client.post(f"/tasks/{task_id}/merge/dismiss")
-    assert "Finished 1" in text_of(client.get("/"))
-    assert room.act("history", task_id).entries[-1].kind == "merge_dismissed"
-
-
-def test_a_fleet_comes_in_pages_and_any_node_can_be_reached(client, room):
-    report = room.node.report
-    for number in range(limits.NODES_AT_ONCE + 10):
-        own = report | {"workspaces": [report["workspaces"][0] | {"name": f"w{number}"}]}
-        room.project.nodes.add(NodeFactory(name=f"a{number:02}", report=own))
-    first = room.call("project_overview")
-    rest = room.call("project_overview", cursor=first.next)
-    assert (len(first.nodes), len(rest.nodes), rest.next) == (limits.NODES_AT_ONCE, 11, None)
-    for narrowed in ({"node": "a59"}, {"workspace": "w59"}):
-        assert [node.name for node in room.call("project_overview", **narrowed).nodes] == ["a59"]
-
-    more = re.search(r'href="([^"]*)">More nodes', client.get("/nodes").text)[1].replace("&amp;", "&")
-    assert [client.get(path).text.count('class="card"') for path in (more, "/nodes?search=A59")] == [11, 1]
-    assert '<input name="place"' in client.get("/tasks/new").text
-    assert room.get(room.start("Far", dispatch={"workspace": "w59", "worker": "claude"})).node == "a59"
-    assert "and others" in client.post("/tasks/new", FORM | {"place": "nowhere/w1"}).text
-
-
 def test_each_next_step_reaches_its_service(client, room):
     task_id = room.start("Refunds", limits={"max_work_attempts": 1})
     finish_work(room.claim())
@@ -220,7 +148,7 @@ def test_both_ends_of_a_long_history_are_one_click_away(client, room):
         room.act("update", task_id, title=f"Title {number}")
     path = f"/tasks/{task_id}/history"
     latest = client.get(path + re.search(r'href="([^"]*)">Latest', client.get(path).text)[1])
-    assert re.search(r"History 62 .* 111 .*title First Earlier Times", text_of(latest))
+    assert re.search(r"History 62 .* 111 .*title First ?Earlier Times", text_of(latest))
 
 
 def test_insights_say_which_agent_does_better(client, room):

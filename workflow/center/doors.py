@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
@@ -71,22 +70,6 @@ def _in_words(error: HeyAiraError) -> HttpResponse:
 def done(then: str | None = None) -> HttpResponse:
     """An action succeeded. Without a page to go to, the present one's stream shows the result."""
     return HttpResponse(status=204, headers={"HX-Redirect": then} if then else {})
-
-
-def filled(fields: QueryDict, *names: str) -> dict[str, Any]:
-    """Those of the named fields that are not blank."""
-    given = {name: fields.get(name, "") for name in names}
-    return {name: as_typed(value) for name, value in given.items() if value.strip()}
-
-
-def as_typed(text: str) -> str:
-    """Browsers send a line's end as CRLF, which would break a shell command."""
-    return text.replace("\r\n", "\n")
-
-
-def lines_in(text: str) -> list[str]:
-    """The items of a field that takes one a line."""
-    return [line.strip() for line in text.split("\n") if line.strip()]
 
 
 def chosen_project(actor: Actor, fields: QueryDict, needed: Role = Role.VIEWER) -> Project:

@@ -9,7 +9,8 @@ from django.shortcuts import render
 
 from workflow.actor import Actor
 from workflow.center import charts
-from workflow.center.doors import chosen_project, filled, page
+from workflow.center.doors import chosen_project, page
+from workflow.center.fields import filled
 from workflow.center.filters import dollars, duration
 from workflow.protocol.requests import ListTasks
 from workflow.protocol.schema import parse

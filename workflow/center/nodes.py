@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from workflow.actor import Actor
-from workflow.center.doors import action, chosen_project, done, filled, page
+from workflow.center.doors import action, chosen_project, done, page
+from workflow.center.fields import filled
 from workflow.center.regions import Regions, Source, element
 from workflow.protocol.access import OnNode, Role
 from workflow.protocol.schema import Input, parse

@@ -6,13 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from workflow.actor import Actor
-from workflow.center.doors import action, chosen_project, done, filled, lines_in, page
+from workflow.center.doors import action, chosen_project, done, page
+from workflow.center.fields import filled, lines_in
 from workflow.protocol.access import Role
 from workflow.protocol.errors import NotFound
 from workflow.protocol.requests import Id, Rows, SaveProfile
 from workflow.protocol.schema import Input, parse
 from workflow.protocol.text import Name
-from workflow.selectors.nodes import latest_profiles
+from workflow.selectors.profiles import latest_profiles, versions_of
 from workflow.services.profiles import save_profile
 
 _LISTS = ("instructions", "skills", "tools", "mcp_servers")
@@ -31,8 +32,7 @@ def profiles_page(request: HttpRequest, actor: Actor) -> HttpResponse:
     project = chosen_project(actor, request.GET)
     given = parse(_ListProfiles, filled(request.GET, "name", "after", "before"))
     if given.name:
-        found = project.profiles.filter(name=given.name).order_by("-version")
-        found = found.filter(version__lt=given.before) if given.before else found
+        found = versions_of(project, given.name, given.before)
     else:
         found = latest_profiles(project).filter(name__gt=given.after or "")
     profiles = list(found.select_related("created_by")[: given.limit + 1])

@@ -4,7 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from workflow.actor import Actor
-from workflow.center.doors import action, chosen_project, filled, page
+from workflow.center.doors import action, chosen_project, page
+from workflow.center.fields import filled
 from workflow.models import Project
 from workflow.protocol import access
 from workflow.protocol.access import Role

@@ -18,7 +18,7 @@ from workflow.protocol.views import (
     TaskDetail,
     TaskPage,
 )
-from workflow.selectors.nodes import overview
+from workflow.selectors.overview import overview
 from workflow.selectors.records import diff_page, history_page, log_page, receipt_of
 from workflow.selectors.tasks import task_detail, task_page, visible_task
 

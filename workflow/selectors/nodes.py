@@ -1,20 +1,17 @@
-"""Nodes, profiles, and the overview that a dispatch needs. No read takes more than a page of nodes."""
+"""A project's nodes. No read takes more than a page of them."""
 
 import json
 from datetime import timedelta
 
-from django.db.models import Count, Prefetch, QuerySet, Sum, prefetch_related_objects
+from django.db.models import Count, Prefetch, prefetch_related_objects
 from django.utils import timezone
 
-from workflow.actor import Actor
-from workflow.models import AccountPause, Attempt, Node, Profile, Project, direct
+from workflow.models import AccountPause, Attempt, Node, Project, direct
 from workflow.models.attempt import LEASED
 from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.node import WorkspaceReport
-from workflow.protocol.phases import Status
-from workflow.protocol.requests import ReadOverview
-from workflow.protocol.views import NodeView, Overview, PausedAccount, RuntimeView, WorkspaceView
+from workflow.protocol.views import NodeView, PausedAccount, RuntimeView, WorkspaceView
 
 ONLINE_WITHIN = timedelta(seconds=3 * limits.HEARTBEAT_SECONDS)
 _SERVING = f"""
@@ -35,10 +32,6 @@ def is_online(node: Node) -> bool:
 
 def workspaces_of(node: Node, project: Project) -> list[WorkspaceReport]:
     return [w for w in node.reported.workspaces if w.project == project.name] if node.reported else []
-
-
-def latest_profiles(project: Project) -> QuerySet[Profile]:
-    return project.profiles.order_by("name", "-version").distinct("name")
 
 
 def nodes_of(project: Project, **wanted: str | None) -> list[Node]:
@@ -63,22 +56,6 @@ def node_page(project: Project, **wanted: str | None) -> tuple[list[NodeView], s
     busy = dict(Attempt.objects.filter(LEASED, node__in=nodes).values_list("node").annotate(Count("pk")))
     views = [_node_view(node, project, busy.get(node.pk, 0)) for node in nodes]
     return views, nodes[-1].name if len(found) > len(nodes) else None
-
-
-def overview(actor: Actor, given: ReadOverview) -> Overview:
-    project = actor.project(given.project)
-    counts = dict(project.tallies.values_list("status").annotate(Sum("tasks")))
-    report = given.workspace and allowing(project, given.workspace)
-    nodes, after = node_page(project, name=given.node, report=report, after=given.cursor)
-    return Overview(
-        project=project.name,
-        role=actor.roles[project.pk][1],
-        projects=[each.name for each in actor.projects],
-        nodes=nodes,
-        next=after,
-        profiles=[profile.snapshot for profile in latest_profiles(project)],
-        counts={status: counts.get(status, 0) for status in Status},
-    )
 
 
 def _node_view(node: Node, project: Project, busy: int) -> NodeView:

@@ -8,7 +8,8 @@ from workflow.protocol import limits
 from workflow.protocol.errors import BadInput
 from workflow.protocol.node import WorkspaceReport
 from workflow.protocol.requests import Dispatch, ProfileFields, TaskTerms
-from workflow.selectors.nodes import allowing, latest_profiles, nodes_of, workspaces_of
+from workflow.selectors.nodes import allowing, nodes_of, workspaces_of
+from workflow.selectors.profiles import latest_profiles
 from workflow.services.profiles import latest_version, next_version
 
 

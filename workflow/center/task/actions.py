@@ -5,7 +5,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from workflow.actor import Actor
-from workflow.center.doors import action, done, filled
+from workflow.center.doors import action, done
+from workflow.center.fields import filled
 from workflow.protocol.requests import CancelTask, MergeTask, RetryTask, UpdateTask, Versioned
 from workflow.protocol.schema import parse
 from workflow.services.cancel import cancel_task

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.http import QueryDict
 
-from workflow.center.doors import as_typed, filled, lines_in
+from workflow.center.fields import as_typed, filled, lines_in
 from workflow.center.task.options import LIMITS, PLACEMENT, TERMS
 from workflow.models import Task
 from workflow.protocol.errors import HeyAiraError

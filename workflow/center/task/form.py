@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from workflow.actor import Actor
-from workflow.center.doors import chosen_project, done, filled, form
+from workflow.center.doors import chosen_project, done, form
+from workflow.center.fields import filled
 from workflow.center.task.draft import Draft, Row, beside_its_field
 from workflow.center.task.options import FOLDS
 from workflow.models import Project, Task
@@ -16,7 +17,8 @@ from workflow.protocol.access import Role
 from workflow.protocol.errors import HeyAiraError
 from workflow.protocol.requests import CreateTask, ReviseTask
 from workflow.protocol.schema import parse
-from workflow.selectors.nodes import allowing, latest_profiles, nodes_of, workspaces_of
+from workflow.selectors.nodes import allowing, nodes_of, workspaces_of
+from workflow.selectors.profiles import latest_profiles
 from workflow.selectors.tasks import visible_task
 from workflow.services.create import create_task
 from workflow.services.revise import revise_task

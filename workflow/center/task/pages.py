@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from workflow.actor import Actor
-from workflow.center.doors import filled, page
+from workflow.center.doors import page
+from workflow.center.fields import filled
 from workflow.center.regions import Element, Regions, Source, element
 from workflow.center.task import contract, diff, log, summary
 from workflow.protocol.access import Role
