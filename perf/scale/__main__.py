@@ -5,10 +5,10 @@ import traceback
 
 import click
 
-from perf.scale import fleet, flood, reads, streams, wide
+from perf.scale import fleet, flood, reads, repositories, streams, wide
 from perf.table import load_average, print_machine
 
-SECTIONS = ("reads", "streams", "fleet", "flood", "wide")
+SECTIONS = ("reads", "streams", "fleet", "flood", "wide", "repositories")
 FAILED = "FAILED: its figures are incomplete"
 
 
@@ -28,6 +28,7 @@ def main(sections, tasks, open_streams, cases, nodes, megabytes):
         "fleet": lambda: fleet.measure(nodes),
         "flood": lambda: flood.measure(megabytes),
         "wide": wide.measure,
+        "repositories": repositories.measure,
     }
     facts = {"Load average at the start": load_average()}
     for name in sections or SECTIONS:

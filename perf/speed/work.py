@@ -47,14 +47,14 @@ def sample_repository(path: Path, files: int) -> Repository:
 
 
 class Agent:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, more_work: str = "") -> None:
         self._marks = socket.socket(type=socket.SOCK_DGRAM)
         self._marks.bind((LOOPBACK, 0))
         self._marks.setblocking(False)
         self.mark = f"/dev/udp/{LOOPBACK}/{self._marks.getsockname()[1]}"
         self.program = folder / "agent" / "mend"
         self.program.parent.mkdir()
-        self.program.write_text(_AGENT.format(mark=self.mark))
+        self.program.write_text(_AGENT.format(mark=self.mark) + more_work)
         self.program.chmod(0o755)
 
     def timed(self, task: Callable[[], object]) -> Timing:
