@@ -14,7 +14,7 @@ from bridge.policy.handover import runtimes_in_use
 from bridge.policy.lock import policy_lock
 from bridge.policy.schema import Policy, Workspace
 from workflow.protocol import limits
-from workflow.protocol.contract import DEFAULT
+from workflow.protocol.contract import DEFAULT, RUN_COMMAND_PREFIX
 from workflow.protocol.errors import BadInput
 from workflow.protocol.schema import digest_of
 
@@ -47,7 +47,7 @@ class Allowed:
 
 def runtime_for(command: str) -> str:
     """Named by content, so that another run's command never replaces the one that a task is using."""
-    return "command-" + digest_of(command).removeprefix("sha256:")[:12]
+    return RUN_COMMAND_PREFIX + digest_of(command).removeprefix("sha256:")[:12]
 
 
 def workspace_at(policy: Policy, repository: Path, project: str = DEFAULT) -> str | None:

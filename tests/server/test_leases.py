@@ -32,8 +32,8 @@ def test_replayed_claim_returns_the_first_answer_and_takes_no_other_offer(world)
     world.dispatch(), world.dispatch()
     run = world.claim()
     assert world.claim(run.key).assignment == run.assignment
-    run.end()
-    assert claim(world.node, run.key).spent
+    run.start()
+    assert claim(world.node, run.key).spent  # As from a node that was restored from a snapshot.
 
 
 def test_heartbeat_tells_of_a_claim_whose_reply_was_lost(world):

@@ -18,6 +18,9 @@ BUILT_IN_CRITERIA = (GOAL, PROTECTED, CHECKS_INTACT)
 DEFAULT = "default"
 """The name of a model left to the agent's CLI, of a runtime's usual account, and of the first project."""
 
+RUN_COMMAND_PREFIX = "command-"
+"""Begins the name of a runtime that stands for a command given to `heyaira run`."""
+
 Seconds = Annotated[int, Field(ge=1), AtMost("LONGEST_DEADLINE_SECONDS")]
 WorkAttempts = Annotated[int, Field(ge=1), AtMost("WORK_ATTEMPTS")]
 

@@ -31,9 +31,6 @@ from workflow.protocol.verdict import CriterionResult
 PROTOCOL_VERSION = 1
 PROTOCOL_HEADER = "HeyAira-Protocol"
 
-RUN_COMMAND_PREFIX = "command-"
-"""Begins the name of a runtime that stands for a command given to `heyaira run`."""
-
 
 class Bell(StrEnum):
     """The Celery tasks on a node's own queue. Each carries one id, as a string."""
@@ -199,7 +196,7 @@ class Assignment(Schema):
 class ClaimReply(Schema):
     assignment: Assignment | None
     spent: bool = False
-    """The key has won an attempt that is over by now; claim again with a new one."""
+    """The key has won an attempt that is begun or over by now; claim again with a new one."""
     more: bool = False
     """Another offer is due, whose bell may have rung already."""
 

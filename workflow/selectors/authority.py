@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from workflow.models import Task, direct
 from workflow.protocol import limits
-from workflow.protocol.node import RUN_COMMAND_PREFIX
+from workflow.protocol.contract import RUN_COMMAND_PREFIX
 from workflow.protocol.reasons import RETRY, REVISE
 
 _OPERATES = """

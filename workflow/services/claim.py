@@ -52,7 +52,9 @@ def _try_claim(node: Node, key: UUID) -> ClaimReply | None:
 def _repeat(node: Node, attempt_id: UUID) -> ClaimReply:
     _, attempt = lock_attempt(attempt_id)
     assert attempt.lease_expires_at
-    if attempt.node_id != node.pk or not attempt.leased or attempt.lease_expires_at <= now():
+    # An event proves that the first answer arrived. A node that has forgotten since must not run it again.
+    unheard = attempt.node_id == node.pk and attempt.leased and attempt.sequence == 0
+    if not unheard or attempt.lease_expires_at <= now():
         return ClaimReply(assignment=None, spent=True)
     _start_lease(attempt)
     direct.update(attempt)
