@@ -11,12 +11,15 @@ from redis import Redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from workflow.models import Node
+from workflow.models import Node, direct
 from workflow.protocol.node import queue_of
 from workflow.redis_line import after_commit, is_idle
 
 _COMMANDS = ["+brpop", "+llen", "+exists", "+ping", "+select", "+multi", "+exec", "+client|setinfo"]
 _UNREAD_BELLS = 100
+_EVER_ENROLLED = (
+    "SELECT id, revoked_at FROM workflow_node WHERE token_hash IS NOT NULL OR revoked_at IS NOT NULL"
+)
 
 
 def url_for(node_id: UUID, same_machine: bool) -> str | None:
@@ -40,8 +43,7 @@ def expel(node_id: UUID) -> None:
 def sync_node_users() -> None:
     """Redis forgets users when it restarts, so their passwords are derived, never stored."""
     if is_idle():  # Else lists of every node would pile up before a hung Redis.
-        nodes = Node.objects.exclude(token_hash=None, revoked_at=None).values_list("pk", "revoked_at")
-        after_commit(partial(_sync, list(nodes)))
+        after_commit(partial(_sync, direct.rows(_EVER_ENROLLED)))
 
 
 def trim_queues() -> None:

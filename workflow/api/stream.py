@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from sse_starlette import EventSourceResponse, ServerSentEvent
+from sse_starlette import ServerSentEvent
 from starlette.requests import Request
 from starlette.responses import Response
 
 from workflow.actor import Actor
 from workflow.api.arguments import arguments_of
 from workflow.authentication import authenticate, bearer, token_holders
+from workflow.event_stream import EventStream
 from workflow.live import in_thread, shared_among, subscription
 from workflow.protocol import limits
 from workflow.protocol.errors import HeyAiraError
@@ -37,7 +38,7 @@ async def history_stream(request: Request) -> Response:
     start = {"cursor": request.headers.get("Last-Event-ID") or 0, "limit": limits.PAGE_ROWS}
     given = parse(ReadPage, arguments_of(request.path_params, start))
     await in_thread(visible_task, actor, given.task_id)
-    return EventSourceResponse(_history_until_rest(bearer(header), actor, given))
+    return EventStream(_history_until_rest(bearer(header), actor, given))
 
 
 async def _history_until_rest(secret: str, actor: Actor, given: ReadPage) -> AsyncIterator[bytes]:

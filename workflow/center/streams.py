@@ -8,7 +8,6 @@ from django.contrib import auth
 from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, QueryDict
-from sse_starlette import EventSourceResponse
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -18,6 +17,7 @@ from workflow.center import board, nodes, plan
 from workflow.center.channels import updates
 from workflow.center.regions import Source
 from workflow.center.task import pages
+from workflow.event_stream import EventStream
 from workflow.live import in_thread
 from workflow.protocol.errors import NotAuthenticated
 from workflow.selectors.sessions import Login
@@ -27,7 +27,7 @@ _SourceOf = Callable[[Actor, QueryDict], Source]
 
 async def _stream(source_of: _SourceOf, request: Request) -> Response:
     cookie = request.cookies.get(settings.SESSION_COOKIE_NAME, "")
-    return EventSourceResponse(updates(*await in_thread(_admit, source_of, cookie, request.url.query)))
+    return EventStream(updates(*await in_thread(_admit, source_of, cookie, request.url.query)))
 
 
 def _admit(source_of: _SourceOf, cookie: str, query: str) -> tuple[Hashable, Source, Login]:
