@@ -2,16 +2,28 @@
 
 import select
 import time
+from datetime import UTC, datetime
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import psycopg
 from django.db.backends.postgresql import base
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader
 
 from workflow.protocol import limits
 
 _TRUSTED_SECONDS = 10
 _last_lent: WeakKeyDictionary[psycopg.Connection[Any], float] = WeakKeyDictionary()
+
+
+class _MomentLoader(Loader):
+    """Django's own parses in Python, which took a sixth of a list's time."""
+
+    timezone = UTC  # Django looks for this, and keeps each session in UTC.
+
+    def load(self, data: Buffer) -> datetime:
+        return datetime.fromisoformat(bytes(data).decode())
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -31,6 +43,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """Once for each new connection. A process that hangs, or loses its machine, closes none of them."""
         seconds = limits.STALLED_TRANSACTION_SECONDS
         connection.execute(f"SET idle_in_transaction_session_timeout = '{seconds}s'")
+        connection.adapters.register_loader("timestamptz", _MomentLoader)
         super()._configure_connection(connection)  # type: ignore[misc]
         return True
 
