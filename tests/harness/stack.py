@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import urllib3
 from bridge import programs
 from bridge.home import BridgeHome
 from bridge.policy.allow import Allowance, runtime_for
+from bridge.policy.handover import leave_handover
 from heyaira.home import Home
 from heyaira.stack.pids import PidFile
 from heyaira.stack.readiness import is_healthy
@@ -35,6 +37,8 @@ class Stack:
             "HOME": str(folder / "user"),
             "HEYAIRA_HOME": str(self.home.path),
             "HEYAIRA_PROGRAMS": str(programs.folder()),
+            # Cargo finds its toolchain by this, or else under HOME.
+            "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
             **{name: value for name, value in os.environ.items() if name.startswith("SSL_CERT_")},
             **({"HEYAIRA_LEASE_SECONDS": str(lease_seconds)} if lease_seconds else {}),
             **(env or {}),
@@ -119,9 +123,16 @@ class Stack:
                 "worker": runtime_for(agent),
                 "verifier": verifier and runtime_for(verifier),
                 "after": [parent.id for parent in parents],
-                "handover": admitted.handover,
+                "handover": self._at_home(admitted),
             } | task.get("dispatch", {})
             return Task(self, self.post("tasks", **{"goal": "Make add.sh add."} | task), repository)
+
+    def _at_home(self, admitted):
+        """This process's handover, with the stack's HOME: no task may meet the developer's logins."""
+        home, handed = BridgeHome(self.home.path), admitted.handed
+        (home.handovers / admitted.handover).unlink()
+        own = {name: self.env[name] for name in ("HOME", "RUSTUP_HOME")}
+        return leave_handover(home, replace(handed, environment={**handed.environment, **own}))
 
     def task(self, task_id, repository=None):
         return Task(self, self.get(f"tasks/{task_id}"), repository)

@@ -26,14 +26,13 @@ def test_words_about_a_rate_limit_are_no_refusal(stack):
     assert task.repository.read(kept(task), "half.txt") == "half"
 
 
-def test_a_quota_refusal_spends_no_attempt_and_work_before_one_is_rescued(fragile, monkeypatch):
+def test_a_quota_refusal_spends_no_attempt_and_work_before_one_is_rescued(fragile):
     """The program replays what Claude Code printed when a scripted model refused it."""
     stream = "".join(f"{line}\n" for channel, line in lines_of("claude-quota") if channel == "out")
     program = fragile.folder / "replay/claude"
     program.parent.mkdir()
     program.write_text(f"#!/bin/sh\ngrep -q 'Get on with it' && {FIXES}\ncat <<'END'\n{stream}END\nexit 1\n")
     program.chmod(0o755)
-    monkeypatch.setenv("HOME", fragile.env["HOME"])  # The handover carries this process's variables.
     log_in("claude", fragile.folder / "user", SimpleNamespace(url="http://127.0.0.1:9"))
     edit_policy(BridgeHome(fragile.home.path), {("runtimes", "claude"): {"program": str(program)}})
     options = {"policy": {"runtimes": ["claude"]}, "dispatch": {"worker": "claude"}}

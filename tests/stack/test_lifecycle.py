@@ -116,22 +116,18 @@ def listening(stack, name):
     return [each for each in psutil.Process(stack.pid(name)).net_connections() if each.status == "LISTEN"]
 
 
-def test_foreground_stack_ends_whole_on_ctrl_c(own):
+def test_a_start_enrols_a_revoked_local_node_again_and_ends_whole_on_ctrl_c(own):
+    own.up().post("nodes/local/revoke")
     own.down()
     with own.spawn("up") as up:
         assert "Work Center" in up.stdout.readline()
+        assert [node["online"] for node in own.get("overview")["nodes"]] == [True]
         processes = psutil.Process(own.pid(SUPERVISOR)).children(recursive=True)
         up.send_signal(signal.SIGINT)
         _, said = up.communicate()
     assert up.returncode == 0, said
     until(lambda: all(map(is_gone, processes)), "all processes to end")
     own.cli("status", exits=3)
-
-
-def test_revoked_local_node_is_enrolled_again_at_the_next_start(own):
-    own.up().post("nodes/local/revoke")
-    own.down()
-    assert [node["online"] for node in own.up().get("overview")["nodes"]] == [True]
 
 
 @pytest.mark.parametrize(
