@@ -35,13 +35,31 @@ def prepare_work(context: AttemptContext) -> Prepared:
         _brief(
             context, f"The base has changed. Resolve the conflict markers in: {', '.join(start.conflicts)}"
         )
-    checkout = context.checkout(start.commit)
+    checkout = _checkout(context, start.commit)
     confinement = context.confine(checkout)
     if start.commit == contract.base and not confinement.cwd.is_dir():
         raise Blocked(Reason.PREPARATION_FAILED, f"The base commit has no folder '{contract.workdir}'.")
     if _set_up(context, checkout, confinement):
         require_programs(contract, confinement)
     return Prepared(checkout, context.agent(confinement))
+
+
+def _checkout(context: AttemptContext, commit: str) -> Checkout:
+    """A dispatch from a whole commit id is frozen without asking the node, which may not have it yet."""
+    repository, workspace = context.repository, context.workspace
+    try:
+        return context.checkout(commit)
+    except Blocked:
+        if repository.objects.has(commit):
+            raise
+    with interrupted_by(context.stop):
+        repository.source.refresh()
+        for remote in filter(None, (workspace.push, workspace.backup)):
+            repository.source.fetch(remote, commit)
+    if not repository.objects.has(commit):
+        remedy = "Push it" if workspace.url else f"Push it, and fetch it into {workspace.path}"
+        raise Blocked(Reason.PREPARATION_FAILED, f"The node lacks the base commit {commit[:12]}. {remedy}.")
+    return context.checkout(commit)
 
 
 def _set_up(context: AttemptContext, checkout: Checkout, confinement: Confinement) -> bool:
