@@ -10,7 +10,7 @@ import secrets
 import threading
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from bridge.home import BridgeHome, write_privately
@@ -59,6 +59,15 @@ def take_handover(home: BridgeHome, name: str, workspace: str, task: int) -> Han
             if left.stat().st_nlink > handover.tasks:
                 left.unlink()
     return handover if handover.workspace == workspace else None
+
+
+def renew_handover(home: BridgeHome, task: int, newer: Handover) -> None:
+    """Give a blocked task, if it has a handover, the newer settings and variables."""
+    for path in home.handovers.glob(f"*.{task}"):
+        if (older := _read(path)).workspace == newer.workspace:
+            environment = older.environment | newer.environment
+            renewed = replace(older, settings_digest=newer.settings_digest, environment=environment)
+            write_privately(path, json.dumps(asdict(renewed)))
 
 
 def runtimes_in_use(home: BridgeHome) -> set[str]:

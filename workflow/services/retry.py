@@ -10,6 +10,7 @@ from workflow.services.attempts import offer
 from workflow.services.dependencies import release_dependents
 from workflow.services.locks import lock_for_operator, wrong_phase
 from workflow.services.revise import new_revision
+from workflow.services.start import reported_policy
 from workflow.services.transactions import atomically
 
 
@@ -33,7 +34,7 @@ def retry_task(actor: Actor, given: RetryTask) -> int:
                 node=task.node, runtime=snapshot.runtime, account=snapshot.account
             ).delete()
 
-    if given.attempts or task.contract is None or task.blocker_reason == Reason.POLICY_CHANGED:
+    if given.attempts or task.contract is None or _takes_the_changed_policy(task):
         _retry_as_new_revision(task, actor, given)
         return task.pk
 
@@ -62,9 +63,16 @@ def _refuse_the_hopeless(task: Task, given: RetryTask) -> None:
         raise Conflict(message, code=Reason.AUTHORIZATION_LOST.value)
 
 
+def _takes_the_changed_policy(task: Task) -> bool:
+    """Also for a task that could not start: mending the node's setup is the remedy that it was given."""
+    if task.blocker_reason in (Reason.PREPARATION_FAILED, Reason.MISSING_TOOL) and task.candidate_id is None:
+        return task.contract is not None and reported_policy(task) != task.contract.terms.policy
+    return task.blocker_reason == Reason.POLICY_CHANGED
+
+
 def _retry_as_new_revision(task: Task, actor: Actor, given: RetryTask) -> None:
     why = "Retried."
-    if task.blocker_reason == Reason.POLICY_CHANGED:
+    if _takes_the_changed_policy(task):
         why = "Retried as a new revision, under the node's changed policy."
     if given.attempts:
         task.terms = task.asked.as_json()

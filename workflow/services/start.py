@@ -82,18 +82,23 @@ def freeze(task: Task, pinned: Pinned) -> None:
 
 def _pinned_already(task: Task) -> Pinned | None:
     """A first dispatch from a whole commit id, with nothing else to resolve, need not ask the node."""
-    assert task.node and task.node.reported and task.workspace
     if not task.base or not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", task.base):
         return None
     if _held_out(task) or task.pinned_base:
         return None
+    policy = reported_policy(task)
+    return Pinned(base=task.base, held_out={}, policy=policy) if policy else None
+
+
+def reported_policy(task: Task) -> str | None:
+    """The digest that a contract would freeze now, by the node's last report."""
+    assert task.node and task.node.reported and task.workspace
     report = task.node.reported
     workspace = report.workspace(task.workspace)
     runtimes = [report.runtime(p.snapshot.runtime) if p else None for p in (task.worker, task.verifier)]
     if workspace is None:
         return None
-    policy = policy_digest(workspace.settings_digest, [r.command_digest if r else None for r in runtimes])
-    return Pinned(base=task.base, held_out={}, policy=policy)
+    return policy_digest(workspace.settings_digest, [r.command_digest if r else None for r in runtimes])
 
 
 def _pin(task: Task, parents: list[Parent]) -> Pin:

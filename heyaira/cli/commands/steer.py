@@ -9,6 +9,8 @@ from heyaira.cli.options import FILE, task_argument, version_option
 from heyaira.cli.output import json_option
 from heyaira.cli.report import print_task
 
+_OF_THE_SURROUNDINGS = ("missing_tool", "not_logged_in", "preparation_failed")
+
 
 @click.command()
 @task_argument
@@ -21,11 +23,20 @@ from heyaira.cli.report import print_task
 def retry(task_id: int, as_json: bool, **request: object) -> None:
     """Send a blocked or rejected task on, from its kept work. Returns at once.
 
+    A task from `heyaira run` that lacked a program, a login or a working setup gets this shell's PATH and
+    variables, and the workspace's present settings.
+
     \b
       heyaira retry 12 --note "Use the existing date parser."
       heyaira retry 12 --attempts 4 && heyaira wait 12
     """
-    print_task(Client.configured().post(f"tasks/{task_id}/retry", request), as_json=as_json)
+    client = Client.configured()
+    task = client.get(f"tasks/{task_id}")
+    if task["blocker"] and task["blocker"]["reason"] in _OF_THE_SURROUNDINGS:
+        from heyaira.cli.launch.renewal import renew
+
+        renew(task)
+    print_task(client.post(f"tasks/{task_id}/retry", request), as_json=as_json)
 
 
 @click.command()

@@ -31,7 +31,7 @@ class Place:
         node, workspace = options.node or dispatch.get("node"), options.workspace or dispatch.get("workspace")
         if repository is None and (not workspace or options.local_only):
             raise BadInput(f"{Path.cwd()} is not in a Git repository. Run this inside one, or `git init`.")
-        own = _own_node(home)
+        own = own_node(home)
         local = repository is not None and own is not None and node in (None, own)
         if options.local_only and not local:
             raise BadInput(
@@ -65,7 +65,7 @@ class Place:
         raise BadInput(f"{who} workspace named '{wanted}'. {hint}", field="workspace")
 
 
-def _own_node(home: Home) -> str | None:
+def own_node(home: Home) -> str | None:
     """The name under which this home's Bridge works for the server in use, if it does."""
     if uses_embedded_stack():
         return EMBEDDED_NODE
