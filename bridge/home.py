@@ -26,6 +26,11 @@ class BridgeHome:
         return self.root / "bridge"
 
     @property
+    def lock_file(self) -> Path:
+        """Held by the running Bridge."""
+        return self.state / "bridge.lock"
+
+    @property
     def outbox(self) -> Path:
         return self.state / "outbox"
 

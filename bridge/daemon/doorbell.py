@@ -39,7 +39,7 @@ def listen(
             with Connection(url, transport_options=options) as connection:
                 connection.ensure_connection(max_retries=0)
                 # Kombu would also sleep that long after each BRPOP that found nothing, deaf to every bell.
-                connection.transport.polling_interval = None
+                connection.transport.polling_interval = None  # type: ignore[attr-defined]
                 with connection.Consumer([queue], callbacks=[handle], no_ack=True, accept=["json"]):
                     if failures:
                         logger.info("Redis is in reach again.")

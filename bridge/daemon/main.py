@@ -39,7 +39,7 @@ SHUT_DOWN = Failure(reason=Reason.INTERRUPTED, detail="The node's Bridge was shu
 def run_bridge(home: BridgeHome, ready: Callable[[], None]) -> None:
     """Until TERM or INT. `ready` is called once the server has the node's report."""
     home.create()
-    lock = filelock.FileLock(home.state / "bridge.lock")
+    lock = filelock.FileLock(home.lock_file)
     try:
         lock.acquire(timeout=1)  # A killed Bridge may take a moment to let go.
     except filelock.Timeout:

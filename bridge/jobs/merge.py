@@ -59,7 +59,8 @@ def _merge_once(spec: Merge, repository: Repository, target: Target, bench: Benc
         else objects.merge(tip, spec.commit, spec.contract.base)
     )
     if merged.conflicts:
-        detail = f"The work conflicts with {target.name} in {listed(merged.conflicts)}."
+        by_hand = f"To resolve that by hand: git merge {spec.commit[:12]}"
+        detail = f"The work conflicts with {target.name} in {listed(merged.conflicts)}. {by_hand}"
         raise Blocked(Reason.DEPENDENCY_CONFLICT, detail)
     commit = delivery_commit(objects, merged.tree, tip, spec.commit, spec.message, squash=spec.squash)
     if merged.tree != objects.tree_of(spec.commit):

@@ -1,7 +1,5 @@
 """The `heyaira` command. A command's module is imported only when it runs, so that each starts quickly."""
 
-import atexit
-import gc
 import os
 import sys
 from importlib import import_module
@@ -55,7 +53,7 @@ SECTIONS = {
         "project": ("teams:project", "Add a project."),
         "member": ("teams:member", "Give people roles in a project."),
         "webhook": ("webhook:webhook", "Announce each task that comes to rest."),
-        "node": ("node:node", "Add or revoke a machine that runs agents."),
+        "node": ("node:node", "Add, list or revoke machines that run agents."),
         "bridge": ("bridge:bridge", "On such a machine: enrol, allow repositories, run."),
     },
     "Shell": {
@@ -113,13 +111,11 @@ def command_line() -> None:
 
 
 def main() -> None:
-    # Imports make many objects and no garbage: searching them, then once more at exit, only costs time.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # Closed by the caller, as with `>&-`.
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), "r+"))
-    with translated(sys.argv[1:]):
-        for argument in sys.argv[1:]:
+    arguments = [*sys.argv[2:], "--help"] if sys.argv[1:2] == ["help"] else sys.argv[1:]
+    with translated(arguments):
+        for argument in arguments:
             require_text(argument, "The argument")
-        sys.exit(command_line.main(prog_name="heyaira", standalone_mode=False))
+        sys.exit(command_line.main(arguments, "heyaira", standalone_mode=False))

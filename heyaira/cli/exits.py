@@ -43,9 +43,7 @@ def translated(arguments: Sequence[str]) -> Iterator[None]:
         click.echo(error.format_message(), err=True)
         sys.exit(Exit.REFUSED)
     except click.ClickException as error:
-        context = error.ctx if isinstance(error, click.UsageError) else None
-        hint = f" See `{context.command_path} --help`." if context else ""
-        _fail(BadInput(error.format_message() + hint), as_json)
+        _fail(BadInput(_in_words(error)), as_json)
     except HeyAiraError as error:
         _fail(error, as_json)
     except (KeyboardInterrupt, click.Abort):
@@ -60,8 +58,17 @@ def translated(arguments: Sequence[str]) -> Iterator[None]:
         _fail(BadInput(cause, code="system_error"), as_json)
 
 
+def _in_words(error: click.ClickException) -> str:
+    message = error.format_message()
+    if message.startswith("Got unexpected extra argument"):
+        message += ". A value of several words needs quotes."
+    context = error.ctx if isinstance(error, click.UsageError) else None
+    return f"{message} See `{context.command_path} --help`." if context else message
+
+
 def _fail(error: HeyAiraError, as_json: bool) -> NoReturn:
-    tell(f"heyaira: {one_line(error.message)}")
+    hint = " Use --project, or set HEYAIRA_PROJECT." if error.message.startswith("Name a project") else ""
+    tell(f"heyaira: {one_line(error.message)}{hint}")
     if as_json:
         print_json(error.as_json())
     sys.exit(Exit.UNREACHABLE if isinstance(error, Unavailable) else Exit.REFUSED)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from typing import Any
 
 import click
@@ -15,6 +16,19 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 def one_line(text: str) -> str:
     return " ".join(plain(text).split())
+
+
+def folded(line: str, column: int) -> str:
+    """A line that starts at `column`. On a terminal it breaks between words, and goes on in that column."""
+    if not sys.stdout.isatty():
+        return line
+    import shutil
+    import textwrap
+
+    room = max(shutil.get_terminal_size().columns - column, 20)
+    return ("\n" + " " * column).join(
+        textwrap.wrap(line, room, break_long_words=False, break_on_hyphens=False)
+    )
 
 
 class Styled(str):

@@ -39,7 +39,8 @@ def read_receipt(file: Path, key: Ed25519PublicKey) -> tuple[Acceptance, str]:
     try:
         document = load_json(data)
     except ValueError as error:
-        raise InvalidReceipt(f"The file is not valid JSON: {error}.") from None
+        hint = "A receipt is what `heyaira receipt show ID --json` prints."
+        raise InvalidReceipt(f"The file is not valid JSON: {error}. {hint}") from None
     # The API hands out the envelope beside its digest.
     served = isinstance(document, dict) and document.keys() == {"digest", "envelope"}
     try:

@@ -1,6 +1,6 @@
 """A task in words: where it stands, what passed, where the work is, and what to type next."""
 
-from heyaira.cli.output import Json, Styled, joined, one_line, print_json, say, styled
+from heyaira.cli.output import Json, Styled, folded, joined, one_line, print_json, say, styled
 from workflow.protocol.terminal import plain
 
 FEEDBACK_LINES = 12
@@ -25,8 +25,10 @@ def duration(seconds: float) -> str:
 
 
 def kept_commit(task: Json) -> str | None:
+    """None also where the agent has changed nothing."""
     work = (attempt for attempt in reversed(task["attempts"]) if attempt["purpose"] == "work")
-    return next((attempt["commit"] for attempt in work if attempt["commit"]), None)
+    commit = next((attempt["commit"] for attempt in work if attempt["commit"]), None)
+    return None if commit == (task["contract"] or {}).get("base") else commit
 
 
 def next_step(task: Json) -> str | None:
@@ -86,7 +88,7 @@ def print_criteria(criteria: list[Json], full: bool) -> None:
     say(newline=bool(criteria))
     for criterion in criteria:
         mark, colour = _MARKS[criterion["result"]]
-        what = one_line(criterion["command"] or criterion["description"])
+        what = folded(one_line(criterion["command"] or criterion["description"]), width + 6)
         say("  ", styled(mark, colour), f" {criterion['id']:{width}}  ", styled(what, dim=True))
         if full or criterion["result"] != "pass":
             _quote(criterion["feedback"], "      ", full)
@@ -118,7 +120,7 @@ def _attempts(attempts: list[Json]) -> None:
             cost is not None and f"${cost:.2f}",
         ]
         name = f"{attempt['purpose']} {attempt['number']}"
-        say(f"  {name:9} ", one_line(" · ".join(fact for fact in facts if fact)))
+        say(f"  {name:9} ", folded(one_line(" · ".join(fact for fact in facts if fact)), 12))
         _quote(attempt["summary"], " " * 12, full=True)
 
 
@@ -134,10 +136,13 @@ def _facts(task: Json) -> None:
         ("Guarded", task["guarded_edits"] and "the work edits " + ", ".join(task["guarded_edits"])),
         *(("Note", note) for note in task["notes"]),
     ]
-    say(newline=any(value for _, value in facts))
+    print_facts([(name, value) for name, value in facts if value])
+
+
+def print_facts(facts: list[tuple[str, str]]) -> None:
+    say(newline=bool(facts))
     for name, value in facts:
-        if value:
-            say("  ", styled(f"{name:9}", dim=True), " ", one_line(value))
+        say("  ", styled(f"{name:9}", dim=True), " ", folded(one_line(value), 12))
 
 
 def merge_in_words(merge: Json) -> str:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from heyaira.cli.output import Json
+from workflow.protocol.errors import BadInput
 from workflow.protocol.requests import CreatePlan, ReviseTask, TaskFile
 from workflow.protocol.schema import Input
 from workflow.protocol.toml import parse_from, read_table
@@ -12,8 +13,9 @@ NO_VERIFIER = "none"
 
 
 def read_task(path: Path, goal: str | None) -> Json:
-    table = read_table(path) | ({"goal": goal} if goal else {})
-    return _checked(TaskFile, table, path)
+    if "tasks" in (table := read_table(path)):
+        raise BadInput(f"{path}: this is a plan. Start it with `heyaira plan`.")
+    return _checked(TaskFile, table | ({"goal": goal} if goal else {}), path)
 
 
 def read_revision(path: Path) -> Json:
@@ -24,7 +26,9 @@ def read_revision(path: Path) -> Json:
 
 
 def read_plan(path: Path) -> Json:
-    return _checked(CreatePlan, read_table(path), path)
+    if "goal" in (table := read_table(path)) and "tasks" not in table:
+        raise BadInput(f"{path}: this is one task, with no [[tasks]]. Start it with `heyaira run --file`.")
+    return _checked(CreatePlan, table, path)
 
 
 def _checked(schema: type[Input], table: Json, path: Path) -> Json:

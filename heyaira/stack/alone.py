@@ -12,7 +12,6 @@ from heyaira.stack.readiness import failure_of
 
 @contextmanager
 def servers_alone(launch: Launch) -> Iterator[None]:
-    """The embedded Postgres and Redis for a moment, while the stack is down."""
     processes = {}
     try:
         launch.postgres.pid_file.unlink(missing_ok=True)

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+import filelock
 
 from bridge.errors import Blocked
 from bridge.home import BridgeHome
@@ -16,6 +18,7 @@ from heyaira.home import Home
 from heyaira.stack import control
 from heyaira.stack.launch import Launch
 from heyaira.stack.pids import running
+from heyaira.stack.preparation import enrolled_elsewhere
 from heyaira.stack.readiness import failure_of, first_missing
 from workflow.protocol.errors import HeyAiraError
 
@@ -31,7 +34,7 @@ class Finding:
 
 def examine(home: Home) -> Iterator[Finding]:
     yield _git()
-    yield _stack(home)
+    yield _node(home, node) if (node := enrolled_elsewhere(home)) else _stack(home)
     try:
         policy = load_policy(BridgeHome(home.path))
     except HeyAiraError as error:
@@ -64,6 +67,17 @@ def _stack(home: Home) -> Finding:
     return Finding("stack", "ok", f"running at {settings.url}")
 
 
+def _node(home: Home, node: dict[str, Any]) -> Finding:
+    """A home that works for a server elsewhere has no stack."""
+    enrolled = f"{node.get('name')} of {node.get('url')}"
+    try:
+        with filelock.FileLock(BridgeHome(home.path).lock_file, timeout=0):
+            remedy = "Start it with `heyaira bridge run` or `heyaira bridge service`."
+            return Finding("node", "problem", f"{enrolled}; its Bridge is not running.", remedy)
+    except filelock.Timeout:
+        return Finding("node", "ok", f"{enrolled}; its Bridge is running")
+
+
 def _sandbox(policy: Policy) -> Finding:
     sandbox = find_sandbox()
     if not sandbox.problem:
@@ -80,7 +94,9 @@ def _runtimes(policy: Policy) -> Iterator[Finding]:
     allowed = {name for workspace in policy.workspaces.values() for name in workspace.runtimes}
     for name in dict.fromkeys([*BUILT_IN_RUNTIMES, *policy.runtimes]):
         report = runtime_report(name, policy, os.environ)
-        if not report.ready:
-            yield Finding(name, "problem" if name in allowed else "note", report.problem)
+        if not report.ready and name in allowed:
+            yield Finding(name, "problem", report.problem, "Or take it out of `runtimes` in bridge.toml.")
+        elif not report.ready:
+            yield Finding(name, "note", report.problem)
         elif name in BUILT_IN_RUNTIMES:
             yield Finding(name, "ok", report.version or "installed")

@@ -47,11 +47,16 @@ def read_record(file: Path) -> dict[str, Any]:
         return {}
 
 
+def enrolled_elsewhere(home: Home) -> dict[str, Any]:
+    """The credentials of a home that is another server's node. Empty for any other home."""
+    node = read_record(home.node)
+    is_embedded = node.get("name") == "local" and (home.client.exists() or stamp_file(home).exists())
+    return {} if is_embedded else node
+
+
 def refuse_enrolled(home: Home) -> None:
     """A home holds one node's credentials, and the local node's would replace them."""
-    if (node := read_record(home.node)) and (
-        node.get("name") != "local" or not (home.client.exists() or stamp_file(home).exists())
-    ):
+    if node := enrolled_elsewhere(home):
         raise StackError(
             f"This home is the node '{node.get('name')}' of {node.get('url')}. Use that server with "
             "`heyaira login`, or give the embedded stack another HEYAIRA_HOME."

@@ -2,9 +2,12 @@
 
 import stat
 
+from bridge.home import BridgeHome
+from bridge.local import publish_policy
+from bridge.policy.file import edit_policy
 from tests.cli.arguments import run
 from tests.cli.relay import Relay
-from tests.harness.agents import CHECK
+from tests.harness.agents import CHECK, FIXES
 
 
 def test_another_home_logs_in_and_runs_a_task_on_the_node_that_has_the_workspace(stack, unstarted):
@@ -56,7 +59,29 @@ def test_node_add_prints_a_code_that_enrols_until_the_node_is_revoked(stack, uns
         unstarted.cli("bridge", "enroll", relay.env["HEYAIRA_URL"], code, exits=3)
     unstarted.cli("bridge", "enroll", stack.url, code)
     assert "used" in unstarted.cli("bridge", "enroll", stack.url, code, "--replace", exits=2).stderr
-    assert "cli-elsewhere" in [node["name"] for node in stack.get("overview")["nodes"]]
+    assert "cli-elsewhere: " in stack.cli("node", "list").stdout
+    assert (
+        f"cli-elsewhere of {stack.url}; its Bridge is not running" in unstarted.cli("doctor", exits=1).stdout
+    )
 
     stack.cli("node", "revoke", "cli-elsewhere")
     assert "cli-elsewhere" not in [node["name"] for node in stack.get("overview")["nodes"]]
+
+
+def test_a_commit_that_the_node_lacks_is_named_and_fetched_once_it_is_pushed(stack, repository, tmp_path):
+    remote = tmp_path / "remote.git"
+    repository.git("clone", "--bare", ".", str(remote))
+    allowed = {"url": str(remote), "runtimes": ["by-address"]}
+    home = BridgeHome(stack.home.path)
+    edit_policy(home, {("runtimes", "by-address"): {"command": FIXES}, ("workspaces", "by-address"): allowed})
+    publish_policy(home)
+    base = repository.commit({"new": ""})
+    dispatch = {"node": "local", "workspace": "by-address", "base": base}
+
+    task = stack.task(
+        stack.post("tasks", goal="Add.", criteria=[{"command": CHECK}], dispatch=dispatch)["id"]
+    )
+
+    assert task.wait().blocker.detail == f"The node lacks the base commit {base[:12]}. Push it."
+    repository.git("push", str(remote), "main")
+    assert task.act("retry").wait().phase == "done"

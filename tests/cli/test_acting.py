@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tests.cli.arguments import crew
+from tests.cli.arguments import crew, run
 from tests.harness.agents import CHECK, FIXES, WRONG, by_attempt, reports, then, writes
 
 ONE_ATTEMPT = {"max_work_attempts": 1}
@@ -15,8 +15,25 @@ def test_retry_answers_a_question_but_not_with_a_stale_version(stack):
 
     assert "version" in stack.cli("retry", task.id, "--version", task.version + 1, exits=2).stderr
     assert task.refresh().reason == "needs_input"
+    assert "no kept work" in stack.cli("checkout", task.id, exits=2).stderr
     stack.cli("retry", task.id, "--note", "Use plus", "--version", task.version)
     assert task.wait().phase == "done"
+
+
+def test_retry_takes_up_a_mended_setup_and_the_path_of_its_shell(stack, repository, tmp_path):
+    arguments = run(FIXES, "--setup", "false", check="shop-test")
+    task = stack.task(stack.cli_json(*arguments, cwd=repository.path, exits=1)["id"])
+    assert task.reason == "preparation_failed"
+
+    stack.cli("bridge", "allow", repository.path, "--setup", "true")
+    stack.cli("retry", task.id)
+    assert task.wait().reason == "missing_tool"
+
+    (program := tmp_path / "bin/shop-test").parent.mkdir()
+    program.write_text(f"#!/bin/sh\n{CHECK}\n")
+    program.chmod(0o755)
+    stack.cli("retry", task.id, env={"PATH": f"{program.parent}:{stack.env['PATH']}"})
+    assert (task.wait().phase, task.contract.revision) == ("done", 2)
 
 
 def test_revise_changes_only_what_the_file_says(stack, tmp_path):
@@ -50,7 +67,8 @@ def test_merge_refuses_a_conflict_and_succeeds_once_it_is_gone(stack):
     task = stack.run().wait()
     moved = task.repository.commit({"add.sh": "echo 5\n"})
 
-    assert "add.sh" in stack.cli("merge", task.id, exits=2).stderr
+    refusal = stack.cli("merge", task.id, exits=2).stderr
+    assert f"in add.sh. To resolve that by hand: git merge {task.candidate.sha[:12]}" in refusal
     assert task.repository.git("rev-parse", "HEAD") == moved
 
     task.repository.git("reset", "--hard", "HEAD^")

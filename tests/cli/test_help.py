@@ -1,7 +1,10 @@
+import sys
+
 import click
 import pytest
 
 from heyaira.cli import COMMANDS, command_line
+from heyaira.cli.output import folded
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -22,3 +25,20 @@ def test_completion(unstarted, words, offered):
 
 def test_the_completion_script_asks_by_that_variable(unstarted):
     assert "_HEYAIRA_COMPLETE=bash_complete" in unstarted.cli("completion", "bash").stdout
+
+
+def test_help_is_a_word_too(unstarted):
+    assert unstarted.cli("help", "node", "add").stdout.startswith("Usage: heyaira node add ")
+
+
+def test_a_long_line_is_folded_between_words_on_a_terminal_alone(monkeypatch):
+    line = "The commands do not pass merely because sha256:0123456789abcdef0123456789 was edited."
+    monkeypatch.setenv("COLUMNS", "32")
+    assert folded(line, 2) == line
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert folded(line, 2).split("\n  ") == [
+        "The commands do not pass",
+        "merely because",
+        "sha256:0123456789abcdef0123456789",
+        "was edited.",
+    ]

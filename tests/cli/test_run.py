@@ -86,7 +86,7 @@ def test_commands_and_paths_start_in_the_folder_of_the_call(stack):
 
 def test_setup_copy_and_env_are_saved_and_reach_the_checkout(stack, repository):
     (repository.path / ".env").write_text("PASSWORD=correct-horse\n")
-    options = ("--setup", "true", "--copy", ".env", "--env", "SHOP_MODE")
+    options = ("--setup", "true", "--copy", ".env", "--env", "SHOP_MODE", "--env", "SHOP_UNSET")
     check = 'test -f .env && test "$SHOP_MODE" = from-this-shell'
 
     ran = stack.cli(
@@ -96,7 +96,8 @@ def test_setup_copy_and_env_are_saved_and_reach_the_checkout(stack, repository):
     )
 
     saved = policy_of(stack, json.loads(ran.stdout))
-    assert (saved["setup"], saved["copy"], saved["env"]) == ("true", [".env"], ["SHOP_MODE"])
+    assert (saved["setup"], saved["copy"], saved["env"][0]) == ("true", [".env"], "SHOP_MODE")
+    assert [line.split()[0] for line in ran.stderr.splitlines() if "not exported" in line] == ["SHOP_UNSET"]
     assert "Left out" not in ran.stderr
 
 

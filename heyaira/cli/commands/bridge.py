@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from bridge.home import BridgeHome, write_privately
-from heyaira.cli.output import say, tell
+from heyaira.cli.output import json_option, report, say, tell
 from heyaira.cli.repository import GitRefused, git
 from heyaira.home import Home
 from workflow.protocol.errors import BadInput, Conflict, Unavailable
@@ -31,7 +31,8 @@ def bridge() -> None:
 @click.argument("url")
 @click.argument("code")
 @click.option("--replace", is_flag=True, help="Give up the node that this home is enrolled as.")
-def enroll(url: str, code: str, replace: bool) -> None:
+@json_option
+def enroll(url: str, code: str, replace: bool, as_json: bool) -> None:
     """Join a server, with the code from `heyaira node add`. The new node allows nothing.
 
     \b
@@ -43,22 +44,21 @@ def enroll(url: str, code: str, replace: bool) -> None:
     if home.credentials_file.exists() and not replace:
         raise Conflict(f"{home.root} is a node already. Set another HEYAIRA_HOME, or pass --replace.")
     membership = link.enroll(home, url, code)
-    say(f"Enrolled as node {membership.name}.")
+    report({"name": membership.name, "url": membership.url}, as_json, f"Enrolled as node {membership.name}.")
     tell("Next: heyaira bridge allow PATH --runtime claude, then heyaira bridge run")
 
 
 @bridge.command()
 @click.argument("path", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--runtime", "runtimes", multiple=True, required=True, help="An agent that may work here. Repeats."
-)
+@click.option("--runtime", "runtimes", multiple=True, help="An agent that may work here. Repeats.")
 @click.option("--workspace", metavar="NAME", help="Its name on the server. Default: the folder's.")
 @click.option("--project", metavar="NAME", default="default", show_default=True)
 @click.option("--setup", metavar="CMD", help="Runs in each checkout. Default: from the lock file.")
 @click.option("--copy", multiple=True, metavar="PATH", help="An untracked file that checkouts need. Repeats.")
 @click.option("--env", multiple=True, metavar="NAME", help="A variable to let through. Repeats.")
-def allow(path: Path, **options: Any) -> None:
-    """Let the server have agents work on the repository at PATH.
+@json_option
+def allow(path: Path, as_json: bool, **options: Any) -> None:
+    """Let the server have agents work on the repository at PATH, or change its settings.
 
     \b
       heyaira bridge allow ~/src/shop --runtime claude --copy .env
@@ -66,10 +66,14 @@ def allow(path: Path, **options: Any) -> None:
     from bridge.conventions import usual_setup
     from bridge.local import publish_policy
     from bridge.policy import allow as policy
+    from bridge.policy.file import load_policy
 
     home, root = _home(), _top_folder(path)
+    if not options["runtimes"] and not policy.workspace_at(load_policy(home), root, options["project"]):
+        raise click.UsageError("A new workspace needs a --runtime, such as claude.")
     allowed = policy.allow(home, policy.Allowance(root, first_setup=usual_setup(root, "."), **options))
-    say(f"Workspace {allowed.name}: {'; '.join(allowed.changes) or 'allowed already'}.")
+    said = f"Workspace {allowed.name}: {'; '.join(allowed.changes) or 'allowed already'}."
+    report({"workspace": allowed.name, "changes": allowed.changes}, as_json, said)
     tell(f"The policy is in {home.policy_file}.")
     if home.credentials_file.exists():
         with suppress(Unavailable):  # The Bridge reports it as soon as the server answers.

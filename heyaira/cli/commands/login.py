@@ -10,7 +10,7 @@ import click
 from bridge.home import write_privately
 from heyaira.cli.client import LOOPBACK, Client, server_url
 from heyaira.cli.options import project_option
-from heyaira.cli.output import json_option, print_json, say, tell
+from heyaira.cli.output import json_option, report, tell
 from heyaira.home import Home
 from workflow.protocol import limits
 from workflow.protocol.errors import NotAuthenticated
@@ -39,18 +39,18 @@ def login(url: str, token: str | None, project: str | None, as_json: bool) -> No
         tell("This address is not HTTPS, so the token crosses the network unencrypted.")
     if server_url(os.environ.get("HEYAIRA_URL") or url) != client.url:
         tell("HEYAIRA_URL is set in this shell, and overrides the login until you unset it.")
-    if as_json:
-        print_json({"url": client.url, "project": overview["project"], "role": overview["role"]})
-    else:
-        say(f"Logged in to {client.url} as {overview['role']} of project {overview['project']}.")
+    facts = {"url": client.url, "project": overview["project"], "role": overview["role"]}
+    report(facts, as_json, "Logged in to {url} as {role} of project {project}.".format(**facts))
 
 
 @click.command()
-def logout() -> None:
+@json_option
+def logout(as_json: bool) -> None:
     """Forget the login and use the embedded stack again. The token itself stays valid."""
     file = Home.current().login
-    say("Logged out." if file.exists() else "Not logged in.")
+    was_in = file.exists()
     file.unlink(missing_ok=True)
+    report({"logged_out": was_in}, as_json, "Logged out." if was_in else "Not logged in.")
 
 
 def _read_token() -> str:

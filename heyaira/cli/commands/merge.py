@@ -2,7 +2,7 @@ import click
 
 from heyaira.cli.client import Client
 from heyaira.cli.options import task_argument, version_option
-from heyaira.cli.output import json_option, one_line, print_json, say, tell
+from heyaira.cli.output import json_option, one_line, report, tell
 from heyaira.cli.report import merge_in_words
 from workflow.protocol.errors import Conflict
 
@@ -39,7 +39,4 @@ def merge(task_id: int, as_json: bool, **request: object) -> None:
         raise
     if task["merge"]["state"] == "failed":
         raise Conflict(f"Task {task_id} was not merged. {task['merge']['detail']}", code="merge_failed")
-    if as_json:
-        print_json(task)
-    else:
-        say(f"Task {task_id}: {one_line(merge_in_words(task['merge']))}")
+    report(task, as_json, f"Task {task_id}: {one_line(merge_in_words(task['merge']))}")

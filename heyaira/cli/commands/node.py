@@ -1,10 +1,11 @@
 import sys
+from collections.abc import Iterator
 
 import click
 
 from heyaira.cli.client import Client, segment
 from heyaira.cli.options import project_option
-from heyaira.cli.output import json_option, print_json, report, say, tell
+from heyaira.cli.output import Json, json_option, report, tell
 
 
 @click.group()
@@ -25,12 +26,30 @@ def add(as_json: bool, **request: object) -> None:
     """
     client = Client.configured()
     added = client.post("nodes", request)
-    if as_json:
-        print_json(added)
-        return
-    say(added["code"])
+    report(added, as_json, added["code"])
     if sys.stdout.isatty():
         tell(f"On that machine, run: heyaira bridge enroll {client.url} {added['code']}")
+
+
+@node.command("list")
+@project_option
+@json_option
+def list_(project: str | None, as_json: bool) -> None:
+    """List the project's nodes, each with the workspaces and runtimes that it allows."""
+    nodes = [
+        each for page in Client.configured().pages("overview", project=project) for each in page["nodes"]
+    ]
+    lines = [line for each in nodes for line in _describe(each)]
+    report({"nodes": nodes}, as_json, *lines or ["No nodes yet. Add one with `heyaira node add NAME`."])
+
+
+def _describe(node: Json) -> Iterator[str]:
+    state = f"online, {node['busy']} of {node['slots']} slots busy" if node["online"] else "offline"
+    yield f"{node['name']}: {state}"
+    unready = {runtime["name"] for runtime in node["runtimes"] if not runtime["ready"]}
+    for workspace in node["workspaces"]:
+        runtimes = (f"{name} (not ready)" if name in unready else name for name in workspace["runtimes"])
+        yield f"  {workspace['name']}: {', '.join(runtimes)}"
 
 
 @node.command()

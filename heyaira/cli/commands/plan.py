@@ -46,9 +46,9 @@ def plan(file: Path, wait: bool, timeout: float | None, as_json: bool, **who_and
         print_json(created)
     else:
         _print_plan(created, request["tasks"])
-    if wait or timeout is not None:
-        sys.exit(_follow_all(way.client, created["tasks"], timeout))
+    code = _follow_all(way.client, created["tasks"], timeout) if wait or timeout is not None else Exit.OK
     tell("\n", styled("Next: ", bold=True), f"heyaira list --plan {created['id']}")
+    sys.exit(code)
 
 
 def _print_plan(created: Json, tasks: list[Json]) -> None:
@@ -65,5 +65,7 @@ def _follow_all(client: Client, tasks: dict[str, int], timeout: float | None) ->
         tell("\n", styled(f"Task {number}: {name}", bold=True))
         task = follow(client, client.get(f"tasks/{number}", patient=True), left)
         tell(headline(task))
+        if task["blocker"]:
+            tell("  ", one_line(task["blocker"]["next_step"]))
         codes.append(exit_code_of(task))
     return max(codes)

@@ -10,7 +10,7 @@ from heyaira.cli.client import Client
 from heyaira.cli.exits import Exit
 from heyaira.cli.options import FILE, task_argument
 from heyaira.cli.output import Json, json_option, one_line, print_json, say, styled, tell
-from heyaira.cli.report import print_criteria
+from heyaira.cli.report import print_criteria, print_facts
 from heyaira.cli.repository import Repository, git
 from heyaira.home import Home
 from workflow.protocol.errors import BadInput
@@ -142,8 +142,7 @@ def _describe(acceptance: Json, digest: str) -> None:
     )
     results = {result["criterion"]: result for result in verdict["results"]}
     print_criteria([criterion | results[criterion["id"]] for criterion in contract["criteria"]], full=True)
-    say()
-    for name, value in (
+    facts = [
         ("Commit", acceptance["candidate"]),
         ("Base", acceptance["base"]),
         ("Contract", f"{acceptance['contract_digest']} (revision {contract['revision']})"),
@@ -154,5 +153,5 @@ def _describe(acceptance: Json, digest: str) -> None:
         ("Evidence", verdict["evidence_commit"]),
         ("Accepted", acceptance["accepted_at"]),
         ("Receipt", digest),
-    ):
-        say("  ", styled(f"{name:9}", dim=True), " ", one_line(value))
+    ]
+    print_facts(facts)

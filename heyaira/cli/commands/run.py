@@ -65,7 +65,9 @@ def run(
     options = LaunchOptions(**who_and_where)
     if not file and goal is None:
         raise click.UsageError("Give a goal, or --file.")
-    task = _from_file(file, goal) if file else {"goal": goal}
+    if goal and goal.lower().endswith(".toml") and len(goal.split()) == 1:
+        raise BadInput(f"'{goal}' is a file's name, not a goal. For a task file, use --file {goal}.")
+    task: Json = _from_file(file, goal) if file else {"goal": goal}
     place = Place.of(options, task.get("dispatch") or {})
     task |= _paths(place, task, protect, results) | ({"title": title} if title else {})
     if attempts is not None:

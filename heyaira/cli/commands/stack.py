@@ -5,7 +5,7 @@ import click
 
 from heyaira.cli.client import Client, server_url, uses_embedded_stack
 from heyaira.cli.exits import Exit
-from heyaira.cli.output import Json, json_option, print_json, say, styled, tell
+from heyaira.cli.output import Json, json_option, print_json, report, say, styled, tell
 from heyaira.home import Home
 from heyaira.stack import control
 from heyaira.stack.launch import Launch
@@ -30,7 +30,7 @@ def up(detach: bool, port: int | None, public_url: str | None, as_json: bool) ->
     control.up(home, port=port, public_url=public_url and server_url(public_url), announce=tell)
     stays = not detach and not was_running
     try:
-        _report(home, as_json)
+        _print_status(home, as_json)
         tell("Next: `heyaira open`. " + ("Ctrl-C stops it." if stays else "`heyaira down` stops it."))
         if stays:
             if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As under nohup.
@@ -46,17 +46,14 @@ def up(detach: bool, port: int | None, public_url: str | None, as_json: bool) ->
 def down(as_json: bool) -> None:
     """Stop the embedded stack. A task that is running blocks as interrupted, and its work is kept."""
     stopped = control.down(Home.current())
-    if as_json:
-        print_json({"stopped": stopped})
-    else:
-        say("Stopped." if stopped else "The stack is not running.")
+    report({"stopped": stopped}, as_json, "Stopped." if stopped else "The stack is not running.")
 
 
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
     """Show the embedded stack's addresses and processes. Exits 3 if it is not running."""
-    if not _report(Home.current(), as_json):
+    if not _print_status(Home.current(), as_json):
         sys.exit(Exit.UNREACHABLE)
 
 
@@ -67,15 +64,12 @@ def open_(as_json: bool) -> None:
     if uses_embedded_stack():
         control.up(Home.current(), announce=tell)
     url = Client.configured().post("login-links")["url"]
-    if as_json:
-        print_json({"url": url})
-        return
-    say(url)
-    if sys.stdout.isatty():
+    report({"url": url}, as_json, url)
+    if sys.stdout.isatty() and not as_json:
         click.launch(url)
 
 
-def _report(home: Home, as_json: bool) -> bool:
+def _print_status(home: Home, as_json: bool) -> bool:
     document: Json = {"url": None, "mcp_url": None, "processes": {}, "home": str(home.path)}
     if settings := control.current(home):
         ours = (*Launch(home, settings).embedded, "web", "worker", "bridge")

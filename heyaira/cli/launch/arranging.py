@@ -33,7 +33,7 @@ def arranged(draft: Draft, options: LaunchOptions, place: Place) -> Iterator[Way
         client.get(f"tasks/{parent}", patient=True)
     chosen = Arrangement(
         crew.dispatch,
-        crew.worker and asdict(crew.worker),
+        asdict(crew.worker) if crew.worker else None,
         profiles=[agent.own_profile for agent in crew.agents if agent.own_profile],
         names={agent.profile: str(agent) for agent in crew.agents},
     )

@@ -71,6 +71,6 @@ def as_last_time(question: str | None, place: Place) -> Iterator[Way | None]:
             yield None
             return
         environment = allowed_environment(os.environ, arrangement.variables)
-        left = leave_handover(home, Handover(**arrangement.handover | {"environment": environment}))
+        left = leave_handover(home, replace(Handover(**arrangement.handover), environment=environment))
         undo.callback((home.handovers / left).unlink, missing_ok=True)
         yield Way(client, arrangement, left)

@@ -1,5 +1,6 @@
 """From a request to a dispatch."""
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -32,6 +33,8 @@ def submit(request: Json, options: LaunchOptions, place: Place) -> tuple[Way, Js
         run = LastRun(way.arrangement.worker, draft.checks, question, asdict(way.arrangement))
         remember(place.home, place.repository.root, run)
     _name_left_out(uncommitted.result())
+    for name in (name for name in options.env if name not in os.environ):
+        tell(styled(f"{name} is not exported in this shell, so this work gets no such variable.", "yellow"))
     return way, reply
 
 
