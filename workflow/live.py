@@ -104,7 +104,8 @@ async def read_until(
         woken.clear()
 
     with subscription(topic) as woken:
-        if too_early and await in_thread(too_early):
+        early = await in_thread(too_early) if too_early else False
+        if early:
             await sleep()
         while not enough(result := await read()) and loop.time() < deadline:
             await sleep()

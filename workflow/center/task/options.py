@@ -37,7 +37,7 @@ LIMITS = [
     Option("check_seconds", "Seconds for a command", _USUAL.check_seconds),
     Option("max_tokens", "Tokens for an agent run", "No limit"),
     Option("max_cost_usd", "Dollars for an agent run", "No limit"),
-    Option("auto_correct", "Rejected work", choices={"": "Goes back to the worker", "False": "Waits for me"}),
+    Option("auto_correct", "Rejected work", choices={"": "Is corrected at once", "False": "Waits for me"}),
     Option("retry_on", "Retry by itself on", "Such as provider_unavailable"),
 ]
 FOLDS = {"More options": PLACEMENT + TERMS, "Limits": LIMITS}

@@ -25,7 +25,8 @@ from workflow.selectors.tasks import task_detail, visible_task
 
 def _history(actor: Actor, task: TaskDetail, query: QueryDict) -> Regions:
     given = parse(ReadPage, filled(query, "cursor") | {"task_id": task.id})
-    found, cursors = history_page(actor, given), {}
+    found = history_page(actor, given)
+    cursors: dict[str, int] = {}
     if given.cursor:
         cursors |= {"First": 0, "Earlier": max(0, given.cursor - given.limit)}
     if found.next:
