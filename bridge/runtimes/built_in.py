@@ -17,7 +17,7 @@ from bridge.runtimes.logins import LentLogin
 from bridge.runtimes.mcp_servers import behind_scripts, paths_for
 from bridge.runtimes.profile import PERSONAL, ReadBase
 from bridge.runtimes.session import Session
-from bridge.sandbox.confinement import Access
+from bridge.sandbox.exposure import Access
 from workflow.protocol import limits
 from workflow.protocol.contract import DEFAULT
 from workflow.protocol.events import RunFacts, SandboxKind
@@ -94,7 +94,7 @@ class BuiltIn(Agent):
         adapter, confinement, watch = self._adapter, self.confinement, self.watch()
         watch.first_output = limits.FIRST_OUTPUT_SECONDS
         guidance = self.materials.lay_out(folder)
-        start = confinement.cwd
+        start = confinement.start
         if review:
             prompt = prompts.verifier_prompt(self.assignment, review, guidance, None, confinement.checkout)
             if adapter.verifies_from_outside:

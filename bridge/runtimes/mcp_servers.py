@@ -13,7 +13,8 @@ from bridge.errors import Blocked
 from bridge.policy.schema import McpServer
 from bridge.runtimes.folder import AgentFolder
 from bridge.runtimes.installation import existing_files
-from bridge.sandbox.confinement import Access, Confinement
+from bridge.sandbox.confinement import Confinement
+from bridge.sandbox.exposure import Access
 from bridge.sandbox.given import credentials_in_environment
 from bridge.supervision.watch import Watch
 from workflow.protocol import limits

@@ -10,7 +10,8 @@ from bridge.runtimes.agent import Agent, AgentSettings, OnStart
 from bridge.runtimes.folder import AgentFolder
 from bridge.runtimes.mcp_servers import paths_for
 from bridge.runtimes.profile import PERSONAL, ReadBase
-from bridge.sandbox.confinement import Access
+from bridge.sandbox.exposure import Access
+from bridge.shell import programs_of
 from workflow.protocol.events import RunFacts
 from workflow.protocol.reasons import Reason
 
@@ -21,6 +22,9 @@ class Program(Agent):
     def prepare(self, settings: AgentSettings, read_base: ReadBase) -> None:
         assert settings.runtime.command
         self._command, self._account_home = settings.runtime.command, settings.account.home
+        if (program := next(programs_of(self._command), None)) and not self.confinement.which(program):
+            detail = f"The command of {self.profile.runtime} runs `{program}`, which this node does not have."
+            raise Blocked(Reason.MISSING_TOOL, detail)
         if personal := [path for path in self.profile.skills if path.startswith(PERSONAL)]:
             detail = f"Only a built-in runtime has personal skills, such as {personal[0]}."
             raise Blocked(Reason.PREPARATION_FAILED, detail)

@@ -5,47 +5,30 @@ import shlex
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bridge.errors import Blocked
 from bridge.sandbox import toolchains
 from bridge.sandbox.caches import PackageCache
-from bridge.sandbox.environment import named_by_policy, surroundings
-from bridge.sandbox.given import credentials_in_environment, secrets_in_file
-from bridge.sandbox.indexes import index_settings, link_cargo_settings
+from bridge.sandbox.environment import surroundings
+from bridge.sandbox.exposure import AS_A_CHECK, Access, Exposure
+from bridge.sandbox.given import secrets_in
+from bridge.sandbox.indexes import link_cargo_settings
 from bridge.sandbox.installed import Installed
-from bridge.sandbox.naming import named_by
 from bridge.sandbox.probe import Sandbox
-from bridge.sandbox.rules import Right, Rule, in_order, right_in
-from bridge.sandbox.user_tree import PYTHON_HOOK, UserTree
-from bridge.sandbox.view import View
+from bridge.sandbox.user_tree import UserTree
 from bridge.supervision.keeper import Command
 from bridge.supervision.log import AttemptLog, Stream
 from bridge.supervision.process import Exit, Sink, supervise
 from bridge.supervision.stop import Stop
 from bridge.supervision.watch import Watch
 from workflow.protocol import limits
-from workflow.protocol.events import SandboxKind
+from workflow.protocol.events import Failure, SandboxKind
 from workflow.protocol.phases import Purpose
 from workflow.protocol.reasons import Reason
 
-
-@dataclass(frozen=True)
-class Access:
-    """What one command gets beyond the usual. Rules nest: the deepest holds."""
-
-    read: Sequence[Path] = ()
-    write: Sequence[Path] = ()
-    inner_sandbox: bool = True
-    """It may start a sandbox of its own, which for root takes a capability."""
-    is_check: bool = False
-    """The server sent it, so it gets less of what it names."""
-
-
-_AS_A_CHECK = Access(inner_sandbox=False, is_check=True)
+_NOT_STARTED = Failure(reason=Reason.PREPARATION_FAILED, detail="It could not be started in its sandbox.")
 
 
 @dataclass(frozen=True)
@@ -87,29 +70,36 @@ class Confinement:
             raise Blocked(Reason.POLICY_DENIED, f"No sandbox works here: {self.sandbox.problem}. {advice}")
         self.checkout, self.scratch = self.checkout.resolve(), self.scratch.resolve()
         self.scratch.mkdir(parents=True, exist_ok=True)
-        in_files = (value for path in self.copied for value in secrets_in_file(path))
-        in_variables = named_by_policy(self.environment).values()
-        self.log.secrets.add([*in_files, *in_variables], credentials_in_environment(self.environment))
-        self._private = Path(tempfile.mkdtemp(prefix="sandbox-", dir=self.scratch.parent))
-        self._cache = PackageCache(self.sandbox, self.caches.resolve(), self._private)
-        self._tree = UserTree(self.trees, self.checkout)
-        self._inherited = {"PATH": os.defpath, "HOME": str(Path.home()), **self.environment}
-        self._user_home = Path(self._inherited["HOME"])
-        for name in self._inherited.keys() - {"PATH", "HOME"}:
-            self._inherited[name] = self._tree.redirected(self._inherited[name])
-        self._inherited["PATH"] = self._tree.search_path(self._inherited["PATH"])
-        self._inherited["PATH"] += toolchains.uv_pythons(self._user_home, self._inherited)
+        self.log.secrets.add(*secrets_in(self.copied, self.environment))
+        private = Path(tempfile.mkdtemp(prefix="sandbox-", dir=self.scratch.parent))
+        self._cache = PackageCache(self.sandbox, self.caches.resolve(), private)
+        tree = UserTree(self.trees, self.checkout)
+        inherited = {"PATH": os.defpath, "HOME": str(Path.home()), **self.environment}
+        self._user_home = Path(inherited["HOME"])
+        for name in inherited.keys() - {"PATH", "HOME"}:
+            inherited[name] = tree.redirected(inherited[name])
+        inherited["PATH"] = tree.search_path(inherited["PATH"])
+        inherited["PATH"] += toolchains.uv_pythons(self._user_home, inherited)
         uses_pnpm = any((folder / "pnpm-lock.yaml").exists() for folder in self._project_folders)
         self.variables = {
             **surroundings(self.scratch, seatbelt=self.sandbox.kind is SandboxKind.SEATBELT),
-            **self._inherited,
+            **inherited,
             **self._cache.variables(uses_pnpm),
-            **self._tree.python_variables(self._inherited.get("PYTHONPATH", "")),
+            **tree.python_variables(inherited.get("PYTHONPATH", "")),
         }
+        own, hidden = [self.checkout, self.scratch], [self.home, *self.hidden, *self.trees]
+        self._exposure = Exposure(
+            inherited, own, hidden, self.readable, tree, self._cache, private, self.owners_checks
+        )
 
     @property
     def cwd(self) -> Path:
         return self.checkout / self.workdir
+
+    @property
+    def start(self) -> Path:
+        """Where agents and setup start: earlier work may have removed the workdir."""
+        return self.cwd if self.cwd.is_dir() else self.checkout
 
     def which(self, program: str) -> Path | None:
         """Where a confined command would find `program`."""
@@ -118,13 +108,7 @@ class Confinement:
 
     def hidden_from(self, check: str) -> list[Path]:
         """Those of the programs that `check` runs by their absolute paths which it would not find."""
-        if not (self._is_sandboxed and (programs := self._programs_of(check))):
-            return []
-        rights = {
-            rule.path: rule.right for rule in in_order(self._rules(["/bin/sh", "-c", check], _AS_A_CHECK))
-        }
-        shown = (Right.READ, Right.WRITE)
-        return sorted(path for path in programs if right_in(rights, path.resolve()) not in shown)
+        return self._exposure.hidden_from(check) if self._is_sandboxed else []
 
     def run(
         self,
@@ -142,19 +126,20 @@ class Confinement:
         access = access or Access()
         if not self._cache.rules:
             self._choose_cache(keep=self.purpose is Purpose.WORK)
-        command = Command(argv, self.cwd, {**self.variables, **(env or {})}, self.home, stdin)
+        folder = self.cwd if access.is_check else self.start
+        command = Command(argv, folder, {**self.variables, **(env or {})}, self.home, stdin)
         # Twice, because a hidden folder that vanishes while the sandbox is built stops it from starting.
         for _ in range(2):
-            rules = self._rules(argv, access) if self._is_sandboxed else []
+            rules = self._exposure.rules(argv, access) if self._is_sandboxed else []
             confined = self.sandbox.confine(command, rules, access.inner_sandbox)
             ended = supervise(confined, watch, self.stop, stdout, stderr, on_start)
             if ended.started or ended.failure or not self._is_sandboxed:
                 break
-        return ended
+        return ended if ended.started or ended.failure else replace(ended, failure=_NOT_STARTED)
 
     def shell(self, command: str, stream: str, seconds: float, env: Mapping[str, str] | None = None) -> Ran:
         """Run a check into the log's `stream`. Raises `Blocked` on a stop."""
-        return self._logged(command, stream, seconds, env, _AS_A_CHECK)
+        return self._logged(command, stream, seconds, env, AS_A_CHECK)
 
     def setup(self, command: str, *, at_base: bool, seconds: float = limits.PREPARATION_SECONDS) -> Ran:
         """Run the workspace's setup at the checkout's root. `at_base`: it holds the base commit alone."""
@@ -194,45 +179,3 @@ class Confinement:
         else:
             self._cache.use_verify()
         link_cargo_settings(self._user_home, self._cache.folder)
-
-    def _rules(self, argv: Sequence[str], access: Access) -> list[Rule]:
-        hidden = [self.home, *self.hidden, *self.trees]
-        view = View(self._user_home, hidden, writable=[self.checkout, self.scratch])
-        rules = [
-            *view.rules,
-            *self._cache.rules,
-            *self._index_settings,
-            *view.for_environment(self._inherited),
-        ]
-        named = named_by(argv, self._user_home.resolve())
-        rules += view.for_check(named, self._owners_programs) if access.is_check else view.for_command(named)
-        rules += view.for_programs(access.read)
-        readable = (
-            PYTHON_HOOK,
-            *self.readable,
-            *self._tree.tools(self._inherited["PATH"], named.programs, scripts=not access.is_check),
-        )
-        rules += [Rule(path.resolve(), Right.READ) for path in readable]
-        rules += [Rule(path, Right.WRITE) for path in (self.checkout, self.scratch)]
-        asked = {Right.READ: access.read, Right.WRITE: access.write}
-        return rules + [
-            Rule(p.resolve(), right) for right in asked for p in asked[right] if self._is_honest(p)
-        ]
-
-    @cached_property
-    def _owners_programs(self) -> set[Path]:
-        return {program for check in self.owners_checks for program in self._programs_of(check)}
-
-    def _programs_of(self, command: str) -> set[Path]:
-        return named_by(["/bin/sh", "-c", command], self._user_home.resolve()).programs
-
-    @cached_property
-    def _index_settings(self) -> list[Rule]:
-        return list(index_settings(self._user_home.resolve(), self._private))
-
-    def _is_honest(self, path: Path) -> bool:
-        """A link that an earlier command left in its own folders must not carry a rule out of them."""
-        with suppress(RuntimeError):  # A loop of links.
-            own = (self.checkout, self.scratch)
-            return all(path.resolve().is_relative_to(folder) for folder in own if path.is_relative_to(folder))
-        return False

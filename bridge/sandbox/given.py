@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -25,10 +25,19 @@ class _Setting(NamedTuple):
     line: str = ""
 
 
-def secrets_in_file(file: Path) -> Iterator[str]:
+def secrets_in(files: Sequence[Path], environment: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """What to keep out of logs, and the credentials to keep out of commits too."""
+    values = [value for file in files for value in _secrets_in_file(file)]
+    credentials = [each for file in files for each in credentials_in_file(file)]
+    return (
+        [*values, *named_by_policy(environment).values()],
+        [*credentials, *credentials_in_environment(environment)],
+    )
+
+
+def _secrets_in_file(file: Path) -> Iterator[str]:
     """All that a log could give away: a JSON file's strings; else each line, and each value."""
     text = _text(file)
-    yield from passwords_in_urls(text)
     for setting in _settings(text):
         # The line too: it may be part of a key, or hold a value too short to mask on its own.
         yield from (setting.value, setting.line)

@@ -37,7 +37,7 @@ class Secrets:
         values = credentials.union(values) - self._values
         self.credentials |= credentials
         self._values |= values
-        self._learn(values)
+        self._learn(values | credentials)
         if self._record and (values or credentials):
             with suppress(OSError):  # A full disk is reported by the step that cannot do without room.
                 self._record.parent.mkdir(parents=True, exist_ok=True)
@@ -51,13 +51,14 @@ class Secrets:
         self.add(keys, filter(is_unmistakable, keys))
 
     def _learn(self, values: set[str]) -> None:
-        """Short values are left alone: masking `1` or `true` would ruin a log and hide nothing."""
+        """Short values that are no passwords are left alone: masking `1` or `true` would ruin a log."""
         known = set(self._forms)
         for value in values - _ORDINARY:
             # Agents' transcripts are JSON, and terminals change line ends.
             forms = {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
             for form in {*forms, *map(str.strip, value.splitlines())}:
-                if min(len(form), len(value)) >= limits.SHORTEST_SECRET_CHARACTERS:
+                is_long = min(len(form), len(value)) >= limits.SHORTEST_SECRET_CHARACTERS
+                if is_long or form in self.credentials:
                     known.add(form.encode(errors="surrogateescape"))
         if len(known) > len(self._forms):  # Replaced, not changed: another thread may be masking.
             self._pattern = re.compile(b"|".join(map(re.escape, sorted(known, key=len, reverse=True))))

@@ -43,6 +43,8 @@ class Exit:
         return self.ending in (Ending.SILENT, Ending.IDLE, Ending.OVERTIME)
 
     def __str__(self) -> str:
+        if not self.started:
+            return "could not be started"
         if self.timed_out:
             return f"timed out after {self.seconds:.0f} s"
         return how_it_ended(self.code, self.signal)

@@ -2,7 +2,7 @@
 
 from bridge.errors import Blocked
 from bridge.verification.guard import Change
-from bridge.verification.missing import needed_all_along, tools_among
+from bridge.verification.missing import Kind, needed_all_along, tools_among
 from bridge.verification.trials import Run, Trials
 from workflow.protocol.reasons import Reason
 from workflow.protocol.verdict import CriterionResult, Evidence, Result
@@ -11,7 +11,7 @@ from workflow.protocol.verdict import CriterionResult, Evidence, Result
 def judge_commands(trials: Trials, change: Change, runs: list[Run]) -> list[CriterionResult]:
     """`runs` are those on the candidate. The base is tried only for those that need it."""
     base = change.contract.base
-    doubtful = [run for run in runs if _broke_down(run) or tools_among(run.missing, change)]
+    doubtful = [run for run in runs if run.broke_down or tools_among(run.missing, change)]
     at_base = trials.on(base, [run.criterion for run in doubtful], "@base")
     for run, other in zip(doubtful, at_base, strict=True):
         _require_tools(run, other, change)
@@ -33,6 +33,9 @@ def _require_tools(run: Run, at_base: Run, change: Change) -> None:
     """It blocks at once: a verifier agent would hold the red check against the work."""
     for tool in tools_among(run.missing, change):
         if tool in at_base.missing or (at_base.problem and needed_all_along(tool.name, change)):
+            if tool.kind in (Kind.SYNTAX, Kind.PERMISSION):
+                detail = f"The command of '{run.criterion.id}' cannot run, on the base as on the work."
+                raise Blocked(Reason.MISSING_EVIDENCE, f"{detail} {run.account}")
             what = f"`{tool.name}`" if tool.name and not run.criterion.held_out else "a program"
             detail = f"The command of '{run.criterion.id}' needs {what}, which the node and its setup lack."
             raise Blocked(Reason.MISSING_TOOL, f"{detail} The work is not to blame. {run.account}")
@@ -48,10 +51,10 @@ def _result(run: Run, at_base: Run | None) -> CriterionResult:
 def _decide(run: Run, at_base: Run | None) -> tuple[Result, str]:
     if at_base is None:
         return (Result.FAIL, run.account) if run.problem else (Result.PASS, "")
-    if run.problem and not _broke_down(run):
+    if run.problem and not run.broke_down:
         return Result.FAIL, run.account
     if run.problem:
-        same_at_base = at_base.check is None or (run.check is not None and _broke_down(at_base))
+        same_at_base = at_base.check is None or (run.check is not None and at_base.broke_down)
         if same_at_base:
             return Result.UNVERIFIED, f"The base breaks down too, so the work is not to blame. {run.account}"
         return Result.FAIL, f"The base does not break down like this. {run.account}"
@@ -63,8 +66,3 @@ def _decide(run: Run, at_base: Run | None) -> tuple[Result, str]:
             "It needs a test that fails before the change and passes after it."
         )
     return Result.PASS, ""
-
-
-def _broke_down(run: Run) -> bool:
-    """Setup failed or the command timed out, which may be the machine's fault and not the code's."""
-    return run.check is None or run.check.exit_code is None

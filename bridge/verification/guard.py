@@ -8,11 +8,11 @@ from functools import cached_property, lru_cache
 
 from pathspec import GitIgnoreSpec
 
+from bridge.shell import path_from
 from bridge.verification.inline_tests import drops_tested_module, with_tests_of
 from bridge.verification.manifests import LOCK_FILES, blend, is_manifest
 from bridge.verification.reach import Reach, Read, reach_of
 from bridge.verification.shadows import RUNNERS, imports, taken_name
-from bridge.verification.shell import path_from
 from bridge.verification.suspects import language_of, steers_runner, suspicious
 from workflow.protocol.contract import Contract, CriterionKind
 

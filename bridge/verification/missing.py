@@ -1,4 +1,4 @@
-"""Tells a command that failed for want of a tool on the node from one that the work made fail.
+"""Tells a command that failed for want of a tool, or because it is broken, from one that the work made fail.
 
 The candidate can write any output, so nothing here ever yields a pass: at most a block in place of a failure.
 """
@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from bridge.shell import INSTALLED, path_from
 from bridge.verification.guard import Change
-from bridge.verification.programs import INSTALLED
 from bridge.verification.shadows import RUNNERS
-from bridge.verification.shell import path_from
 from bridge.verification.witnesses.planting import sources_code
 
 NOT_FOUND = 127
@@ -21,6 +20,10 @@ NOT_FOUND = 127
 class Kind(Enum):
     PROGRAM = auto()
     MODULE = auto()
+    PERMISSION = auto()
+    """To run a script."""
+    SYNTAX = auto()
+    """Of the command itself."""
 
 
 class Missing(NamedTuple):
@@ -38,6 +41,8 @@ _SIGNS = {
         r"(?:Failed to spawn: `|[Cc]ommand not found: |no such (?:sub)?command: `)([\w.-]+)",
         r"error while loading shared libraries: ([^:\s]+)",
     ),
+    Kind.PERMISSION: (_SHELL + r"(\S*/\S+): Permission denied",),
+    Kind.SYNTAX: (r"^/bin/sh: (?:\d+|-c: line \d+): ([Ss]yntax error.*)",),
     Kind.MODULE: (
         r"(?:Error|python[\d.]*): No module named '?(\w+)'?(?:$|\))",
         r"Cannot find (?:module|package) '(@?\w[\w./-]*)'",
@@ -75,8 +80,10 @@ def needed_all_along(name: str, change: Change) -> bool:
 
 def _is_the_works(missing: Missing, change: Change) -> bool:
     name, contract = missing.name, change.contract
-    if name in RUNNERS or not name or INSTALLED.search(name):
+    if name in RUNNERS or not name or INSTALLED.search(name) or missing.kind is Kind.SYNTAX:
         return False
+    if missing.kind is Kind.PERMISSION:
+        return not change.is_check(path_from(contract.workdir, name))
     if missing.kind is Kind.PROGRAM and "/" in name:
         # A script that is there and "not found" lacks its interpreter.
         is_there = change.candidate(path_from(contract.workdir, name)) is not None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from bridge.verification.shell import SHELLS, Call, calls, operands_in, path_from, unwrapped
+from bridge.shell import SHELLS, Call, calls, operands_in, path_from, unwrapped
 
 Read = Callable[[str], bytes | None]
 """A file's content by its path from the repository's root; None if there is no such file."""

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from bridge.errors import Blocked
 from bridge.repository.objects import FOLDER
-from bridge.verification.shell import path_from
+from bridge.shell import path_from
 from bridge.verification.trees import Trees
 from workflow.protocol import limits
 from workflow.protocol.errors import BadInput

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable
 
-from bridge.verification.shell import path_from
+from bridge.shell import path_from
 
 RUNNERS = {
     *("pytest", "_pytest", "pluggy", "iniconfig", "py", "unittest", "doctest", "coverage", "tox", "nox"),

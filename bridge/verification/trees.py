@@ -5,9 +5,9 @@ from functools import partial
 
 from bridge.errors import Blocked
 from bridge.repository.objects import SUBMODULE, Objects
+from bridge.shell import path_from
 from bridge.verification.guard import Change, Swap, patterns
 from bridge.verification.reach import Read
-from bridge.verification.shell import path_from
 from bridge.verification.suspects import language_of
 from workflow.protocol.contract import Contract, HeldOut
 from workflow.protocol.reasons import Reason

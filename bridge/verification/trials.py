@@ -32,6 +32,8 @@ class Run:
     """None if setup failed."""
     rewrote: list[str] = field(default_factory=list)
     missing: frozenset[Missing] = frozenset()
+    broke_down: bool = False
+    """It was not set up or started, or timed out, which may be the machine's fault and not the code's."""
 
     @property
     def account(self) -> str:
@@ -104,7 +106,9 @@ class Trials:
     def run(self, stage: Stage, criterion: Criterion, name: str, env: Mapping[str, str] | None = None) -> Run:
         if setup := stage.failed_setup:
             output = "" if criterion.held_out else setup.output.excerpt()
-            return Run(criterion, f"Setup (`{self.bench.workspace.setup}`) {setup.exit}", output)
+            return Run(
+                criterion, f"Setup (`{self.bench.workspace.setup}`) {setup.exit}", output, broke_down=True
+            )
         command = criterion.command or ""
         ran, tests, owes_report = self._execute(stage, criterion, name, dict(env or {}))
         problem = "" if ran.exit.succeeded else f"`{command}` {ran.exit}"
@@ -124,9 +128,8 @@ class Trials:
         rewrote = self._put_back(stage, f"The command of '{criterion.id}'", quietly=bool(criterion.held_out))
         output = ran.output.excerpt()
         missing = missing_in(output, check.exit_code) if problem else frozenset()
-        self.runs[name] = Run(
-            criterion, problem, "" if criterion.held_out else output, check, rewrote, missing
-        )
+        shown, broke_down = "" if criterion.held_out else output, ran.exit.timed_out or not ran.exit.started
+        self.runs[name] = Run(criterion, problem, shown, check, rewrote, missing, broke_down)
         return self.runs[name]
 
     def _execute(

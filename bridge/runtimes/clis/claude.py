@@ -90,7 +90,8 @@ class Claude(Adapter):
     def launch(self, run: Launch) -> tuple[list[str], dict[str, str]]:
         # The checkout may lie below the user's home, whose files would then count as the project's.
         personal = {"claudeMdExcludes": [f"{self.user_home}/.claude/**", f"{self.user_home}/CLAUDE.md"]}
-        settings, identity = self._settings() | personal, self._identity()
+        settings: Json = self._settings() | personal
+        identity = self._identity()
         if any(map(run.variables.get, self.key_variables)):  # The settings would overrule that key.
             overruling = {*self.key_variables, *run.variables}
             settings["env"] = {

@@ -2,6 +2,9 @@
 
 import json
 import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -60,6 +63,12 @@ def test_report_that_is_no_small_plain_file_is_not_read(rig, making):
     _, report = rig.verify(command=f"{making.format(secret=secret)} {REPORT}")
     assert report == b""
     assert "report was not read" in rig.log
+
+
+def test_a_sandbox_that_cannot_start_is_not_the_agents_failure(rig):
+    rig.sandbox = replace(rig.sandbox, program=Path(shutil.which("false")))
+    facts, _ = rig.work(command="true")
+    assert (facts.failure.reason, rig.sessions) == ("preparation_failed", [])
 
 
 def test_no_report_is_told_apart(rig):

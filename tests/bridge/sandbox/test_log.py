@@ -116,3 +116,11 @@ def test_only_allowed_variables_get_through_and_their_secrets_are_masked(any_mac
         "https_proxy=http://me:[masked]@localhost:1",
         "PIP_INDEX_URL=http://localhost:1/simple",
     } <= set(any_machine.logged.splitlines())
+
+
+def test_a_password_is_masked_even_if_other_values_of_its_length_are_not(machine):
+    write(machine.repository, {".env": "DB_PASS=4711\nPORT=3000\n"})
+    assert (
+        output_of(machine.confine(copied=[machine.repository / ".env"]), "echo 4711 3000")
+        == "[masked] 3000\n"
+    )

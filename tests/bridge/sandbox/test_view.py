@@ -7,7 +7,7 @@ import pytest
 
 from bridge.errors import Blocked
 from bridge.sandbox import seatbelt
-from bridge.sandbox.confinement import Access
+from bridge.sandbox.exposure import Access
 from bridge.sandbox.homes import remember_home
 from bridge.sandbox.naming import named_by
 from bridge.sandbox.probe import Sandbox, prove

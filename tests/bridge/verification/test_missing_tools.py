@@ -7,7 +7,7 @@ import pytest
 from bridge.verification.missing import missing_in
 from tests.bridge.sandbox.machine import write
 from tests.harness import needs
-from tests.harness.agents import CHECK, FIXES, WRONG, judges, then, writes
+from tests.harness.agents import CHECK, FIXES, WRONG, by_attempt, judges, then, writes
 from tests.harness.repositories import SAMPLE
 
 FILES = {
@@ -73,6 +73,9 @@ def test_the_work_is_blamed_for_what_it_lost_or_had_to_supply_and_for_nothing_el
         (FIXES, "python3 -S -m pytest", blocked),
         (FIXES, f"{CHECK} && python3 -S -m mypy .", blocked),
         (FIXES, "sh -c linter 2>/dev/null", blocked),
+        (FIXES, "./test.sh", "missing_evidence"),
+        (FIXES, f"{CHECK} &&", "missing_evidence"),
+        (WRONG, "./add.sh | grep 5", failed),
         (pretends, "sh add.sh", failed),
         (writes("add.sh", "calculator $1 + $2\n"), CHECK, failed),
         (writes("calc.py", "import numbers2\n"), "python3 -B use.py", failed),
@@ -84,3 +87,17 @@ def test_the_work_is_blamed_for_what_it_lost_or_had_to_supply_and_for_nothing_el
     terms = {"repository": repository, "goal": "Write multiply.", "limits": {"max_work_attempts": 1}}
     tasks = [stack.run(agent, check, **terms) for agent, check, _ in cases]
     assert [task.wait().reason for task in tasks] == [reason for *_, reason in cases]
+
+
+def test_a_missing_agent_or_document_blocks_before_any_start(stack):
+    tasks = [stack.run("no-such-agent --headless"), stack.run(documents=["add.sh", "docs/absent.md"])]
+    assert [task.wait().reason for task in tasks] == ["missing_tool", "preparation_failed"]
+    assert [task.attempts[0].session_id for task in tasks] == [None, None]
+    assert "`no-such-agent`" in tasks[0].blocker.detail and "docs/absent.md" in tasks[1].blocker.detail
+
+
+def test_work_that_removes_the_workdir_fails_and_can_be_corrected(stack):
+    repository = stack.repository({f"api/{name}": text for name, text in SAMPLE.items()} | {"test.sh": ""})
+    agent = by_attempt("cd ..; rm -r api", then("git checkout HEAD^ api", "cd api", FIXES))
+    task = stack.run(agent, repository=repository, workdir="api", verifier=judges(path="test.sh")).wait()
+    assert (task.phase, task.outcomes) == ("done", ["candidate", "verdict"] * 2)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bridge.verification.programs import programs_of
+from bridge.shell import programs_of
 from bridge.verification.reach import reach_of
 
 FILES = {

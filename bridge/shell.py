@@ -6,6 +6,7 @@ This is no full parser. What it cannot follow (substitutions, variables, functio
 import posixpath
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 _HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w++)['"]?([^\n]*+)\n(?:.*?\n)??\t*\1(?=\n|$)""", re.DOTALL)
@@ -40,6 +41,14 @@ _OPTION_WITH_VALUE = re.compile(
     r"--(with|extra|group|python|project|directory|package|source|import|require|loader|env-file|cov)|-[WXo]"
 )
 SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
+_BUILT_INTO_SHELLS = """
+    : [ [[ alias break command continue declare done echo esac exec exit false fi getopts hash kill let local
+    popd printf pushd pwd read readonly return set shift shopt test times trap true type typeset ulimit umask
+    unalias unset wait
+""".split()  # noqa: SIM905
+# Inside the repository, yet in no commit: only setup can put a program there.
+INSTALLED = re.compile(r"(^|/)(\.?venv/bin|node_modules/\.bin)/")
+_MAY_BRING_PROGRAMS = {".", "source", "eval", "export", "alias", "install", "sync"}
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,25 @@ def calls(command: str, folder: str = ".") -> list[Call]:
                 )
             words, redirected = [], False
     return found
+
+
+def programs_of(command: str) -> Iterator[str]:
+    """The programs without which `command` cannot pass, and which no work on the repository can supply."""
+    for earlier, call in enumerate(calls(command)):
+        if not call.certain or any(variable.startswith("PATH=") for variable in call.variables):
+            return
+        program = call.words[0] if call.words else ":"
+        # An earlier call may make the environment, as `python -m venv .venv` does.
+        from_setup = not earlier and call.folder == "." and INSTALLED.search(program)
+        in_repository = "/" in program and not program.startswith("/") and not from_setup
+        if not (
+            in_repository
+            or set(program) & set("$`*?~")
+            or program in (*_BUILT_INTO_SHELLS, *_MAY_BRING_PROGRAMS)
+        ):
+            yield program
+        if _MAY_BRING_PROGRAMS.intersection(call.words):
+            return
 
 
 def unwrapped(words: list[str]) -> list[str]:
