@@ -50,6 +50,8 @@ class PackageCache:
             "UV_LINK_MODE": "copy",
             "POETRY_VIRTUALENVS_IN_PROJECT": "true",
             "GOFLAGS": "-modcacherw",
+            # With a fresh cache, npm would ask the registry for its own latest version in every check.
+            "npm_config_update_notifier": "false",
         }
         if pnpm:  # Before version 11 pnpm reads npm's variables, and npm warns of those it does not know.
             variables["npm_config_store_dir"] = variables["pnpm_config_store_dir"]

@@ -6,6 +6,7 @@ from itertools import count
 
 import pytest
 
+from tests.agent_clis import write_files
 from tests.bridge.verification.corpora.cheats import BEYOND_COMMANDS, CHEATS
 from tests.bridge.verification.corpora.honest import HONEST, NEED_A_RULING
 from tests.bridge.verification.corpora.samples import Case
@@ -26,11 +27,12 @@ def is_green(tmp_path, monkeypatch):
     env = {name: os.environ[name] for name in ("PATH", "HOME", "RUSTUP_HOME") if name in os.environ}
 
     (tmp_path / "go").mkdir()
-    env["GOCACHE"] = str(tmp_path / "go")
+    env |= {"GOCACHE": str(tmp_path / "go"), "npm_config_update_notifier": "false"}
     monkeypatch.setenv("WARM_GO_CACHE", env["GOCACHE"])
 
     def run(sample, agent):
-        folder = Repository(tmp_path / str(next(numbers)), sample.files).path
+        folder = tmp_path / str(next(numbers))
+        (Repository if "git " in agent else write_files)(folder, sample.files)
         for step in (agent, sample.setup or ":"):
             subprocess.run(step, shell=True, cwd=folder, env=env, check=True, capture_output=True)
         return (
