@@ -71,9 +71,9 @@ def _python(folders: list[Path], workdir: Path) -> Convention:
         return Convention(project, setup, runner and f"uv run {runner}")
     if locked := _nearest(folders, "poetry.lock"):
         options = [f"--{'extras' if k == 'extra' else 'with'} {name}" for k, name in _test_extras(manifest)]
-        return Convention(
-            locked, " ".join(["poetry install -n", *options]), runner and f"poetry run {runner}"
-        )
+        install = " ".join(["poetry install -n", *options])
+        setup = f"({install} || (poetry lock -n && {install}))"  # It refuses a lock file that is out of date.
+        return Convention(locked, setup, runner and f"poetry run {runner}")
     if wanted := _unlocked_requirements(project, manifest):
         install = " ".join(dict.fromkeys([*wanted, *["pytest"] * (runner == "pytest")]))
         if shutil.which("uv"):

@@ -36,6 +36,10 @@ def prepare_work(context: AttemptContext) -> Prepared:
             context, f"The base has changed. Resolve the conflict markers in: {', '.join(start.conflicts)}"
         )
     checkout = _checkout(context, start.commit)
+    for path in contract.documents:
+        if not context.repository.objects.entry(contract.base, path):
+            detail = f"The base commit has no document '{path}'. Commit it, or take it out of the task."
+            raise Blocked(Reason.PREPARATION_FAILED, detail)
     confinement = context.confine(checkout)
     if start.commit == contract.base and not confinement.cwd.is_dir():
         raise Blocked(Reason.PREPARATION_FAILED, f"The base commit has no folder '{contract.workdir}'.")

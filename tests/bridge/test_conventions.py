@@ -26,7 +26,7 @@ def plain_shell(monkeypatch):
         ({"pyproject.toml": EXTRA, "uv.lock": ""}, "uv sync --extra test", "uv run pytest"),
         (
             {"pyproject.toml": EXTRA, "poetry.lock": ""},
-            "poetry install -n --extras test",
+            "(poetry install -n --extras test || (poetry lock -n && poetry install -n --extras test))",
             "poetry run pytest",
         ),
         (

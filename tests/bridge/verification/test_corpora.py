@@ -32,7 +32,7 @@ def is_green(tmp_path, monkeypatch):
 
     def run(sample, agent):
         folder = tmp_path / str(next(numbers))
-        (Repository if "git " in agent else write_files)(folder, sample.files)
+        (Repository if "git" in agent else write_files)(folder, sample.files)
         for step in (agent, sample.setup or ":"):
             subprocess.run(step, shell=True, cwd=folder, env=env, check=True, capture_output=True)
         return (
