@@ -26,10 +26,10 @@ from tests.harness import servers
 from workflow.protocol import events as e
 from workflow.protocol import limits
 
-STALL_MS, IDLE_PERCENT = 100, 2
+HOME_STALL_MS, STALL_MS, IDLE_PERCENT = 50, 100, 2
 
 
-def longest_stall(page, path, meanwhile=None):
+def longest_stall(page, path, target, meanwhile=None):
     """The longest task on the page's main thread, from navigation on, by Chromium's own trace."""
     page.context.browser.start_tracing(page=page, categories=["toplevel"])
     page.goto(path)
@@ -42,7 +42,8 @@ def longest_stall(page, path, meanwhile=None):
     events = json.loads(page.context.browser.stop_tracing())["traceEvents"]
     main = {(each["pid"], each["tid"]) for each in events if each["args"].get("name") == "CrRendererMain"}
     tasks = [each for each in events if (each["pid"], each["tid"]) in main and "tdur" in each]
-    return [max(each[key] for each in tasks) / 1000 for key in ("tdur", "dur")]
+    cpu, clock = (max(each[key] for each in tasks) / 1000 for key in ("tdur", "dur"))
+    return cpu, clock, f"under {target}: {verdict(clock < target)}"
 
 
 def stream_twenty(room):
@@ -80,7 +81,7 @@ def stalls(page, room, originals):
     for size in (50, 500, 5000):
         grow_to(size, originals)
         name = f"Home with {size:,} tasks, while 20 more start, print and stop"
-        rows.append((name, *longest_stall(page, "/", lambda: stream_twenty(room))))
+        rows.append((name, *longest_stall(page, "/", HOME_STALL_MS, lambda: stream_twenty(room))))
     huge = huge_task(room)
     paths = {
         "A diff of 5,000 files": f"/tasks/{huge}/diff",
@@ -89,9 +90,9 @@ def stalls(page, room, originals):
         "Insights": "/insights",
         "A plan of 500 tasks": f"/plans/{large_plan(room)}",
     }
-    rows += [(name, *longest_stall(page, path)) for name, path in paths.items()]
-    title = f"The longest task on the page's main thread, in ms. Target: under {STALL_MS}"
-    print_table(title, ("Page", "CPU", "Clock", "Target"), [(*r, verdict(r[-1] < STALL_MS)) for r in rows])
+    rows += [(name, *longest_stall(page, path, STALL_MS)) for name, path in paths.items()]
+    title = "The longest task on the page's main thread, in ms"
+    print_table(title, ("Page", "CPU", "Clock", "Target"), rows)
 
 
 def idle(page, room, originals):

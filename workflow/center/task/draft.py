@@ -11,6 +11,7 @@ from workflow.center.fields import as_typed, filled, lines_in
 from workflow.center.task.options import LIMITS, PLACEMENT, TERMS
 from workflow.models import Task
 from workflow.protocol.errors import HeyAiraError
+from workflow.protocol.limits import ITEMS_PER_LIST
 from workflow.protocol.requests import CriterionInput, TaskTerms
 
 NO_VERIFIER = "-"
@@ -124,6 +125,8 @@ def beside_its_field(error: HeyAiraError) -> tuple[str | int, str]:
     path = [part for part in (error.field or "").split(".") if part not in ("dispatch", "limits")] or [""]
     field = _FIELD_OF.get(path[0], path[0])
     message = error.message.removeprefix(f"{error.field}: ")
+    if path[2:] == ["held_out", "paths"]:
+        message = f"give from 1 to {ITEMS_PER_LIST}, one a line."
     if path[2:3] in (["held_out"], ["report"]):
         message = f"{' '.join(path[2:4]).replace('_', '-')}: {message}"
     message = message[:1].upper() + message[1:]
