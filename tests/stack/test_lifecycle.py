@@ -49,7 +49,8 @@ def test_taken_port_is_refused_in_one_line(own):
 
 
 def test_two_starts_at_once_give_one_stack(own):
-    starts = [own.spawn("up", "--detach", "--json") for _ in range(2)]
+    port = free_port()  # The home keeps it. Any other stack would take the default one while this is down.
+    starts = [own.spawn("up", "--detach", "--json", "--port", port) for _ in range(2)]
     first, second = (start.communicate() for start in starts)
     assert [start.returncode for start in starts] == [0, 0], (first, second)
     assert first[0] == second[0]
