@@ -1,5 +1,7 @@
 """What every request passes first: a known Host, no foreign Origin, and a body within its limit."""
 
+from asyncio import CancelledError
+
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 from starlette.datastructures import MutableHeaders
@@ -9,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from workflow.api import PREFIX
 from workflow.api.errors import error_response
 from workflow.protocol import limits
-from workflow.protocol.errors import BadInput, Forbidden, HeyAiraError, TooLarge
+from workflow.protocol.errors import BadInput, Forbidden, HeyAiraError, TooLarge, Unavailable
 
 
 class Gate:
@@ -35,7 +37,24 @@ class Gate:
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        return await self.app(scope, replay, send)
+        return await _unless_stopping(self.app, scope, replay, send)
+
+
+async def _unless_stopping(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """A server that shuts down cancels the waits that are still open. That is no fault: callers ask again."""
+    answering = False
+
+    async def answer(message: Message) -> None:
+        nonlocal answering
+        answering = True
+        await send(message)
+
+    try:
+        await app(scope, receive, answer)
+    except CancelledError:
+        if not answering:
+            refusal = Unavailable("The server is stopping. Try again in a moment.")
+            await error_response(refusal)(scope, receive, send)
 
 
 def _check_host_and_origin(request: Request) -> None:
