@@ -1,5 +1,9 @@
 """From a goal to a verified commit, on a real stack with synthetic agents."""
 
+import select
+from contextlib import closing
+from http.client import HTTPConnection
+
 from tests.harness.agents import FIXES, WRONG, by_attempt, judges, then, writes
 
 
@@ -34,3 +38,17 @@ def test_dependent_waits_for_its_parents_verification(stack, gate):
     assert (child.refresh().phase, child.at_rest) == ("ready", False)
     gate.open()
     assert child.wait().phase == "done"
+
+
+def test_a_token_that_is_revoked_during_a_wait_does_not_get_the_reply(stack, gate):
+    task, token = stack.run(agent=then(gate.command, FIXES)), stack.post("tokens")
+    with closing(HTTPConnection(stack.url.removeprefix("http://"), timeout=60)) as waiting:
+        waiting.request(
+            "GET", f"/api/v1/tasks/{task.id}/wait", headers={"Authorization": f"Bearer {token['token']}"}
+        )
+        gate.reached()
+        assert stack.request("GET", f"tasks/{task.id}", token=token["token"]).status == 200
+        assert stack.request("DELETE", f"tokens/{token['id']}").status == 200
+        assert not select.select([waiting.sock], [], [], 0)[0]
+        gate.open()
+        assert waiting.getresponse().status == 401

@@ -6,6 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from workflow.actor import Actor
 from workflow.api import PREFIX
 from workflow.api.arguments import arguments_of, json_object
 from workflow.api.stream import history_stream
@@ -25,9 +26,13 @@ def _reply(result: Schema) -> Response:
 
 async def _held_operation(operation: Operation, request: Request) -> Response:
     secret = bearer(request.headers.get("Authorization"))
-    # Long polls that one event ended all come back at once. Admitted together, they share their read too.
-    actor = admit((await shared_among("tokens", secret, token_holders)).get(secret))
-    return _reply(await perform(operation, actor, arguments_of(request.path_params, request.query_params)))
+
+    async def admitted() -> Actor:
+        """Long polls that one event ended all come at once. Admitted together, they share their read too."""
+        return admit((await shared_among("tokens", secret, token_holders)).get(secret))
+
+    actor, arguments = await admitted(), arguments_of(request.path_params, request.query_params)
+    return _reply(await perform(operation, actor, arguments, admitted))
 
 
 async def _heartbeat(request: Request) -> Response:

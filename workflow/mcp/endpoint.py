@@ -1,6 +1,7 @@
 """Authenticates, then hands over to the SDK."""
 
 import asyncio
+from functools import partial
 from importlib import import_module
 
 from starlette.concurrency import run_in_threadpool
@@ -26,8 +27,9 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         host, header = request.headers["Host"], request.headers.get("Authorization")
+        request.state.admit = partial(in_thread, authenticate_for_mcp, header, host)
         try:
-            request.state.actor = await in_thread(authenticate_for_mcp, header, host)
+            request.state.actor = await request.state.admit()
         except NotAuthenticated as error:
             refusal = error_response(error)
             refusal.headers["WWW-Authenticate"] = challenge(host)

@@ -48,8 +48,9 @@ async def _call_tool(
     if operation is None or not operation.tool:
         raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name}")
     assert context.request is not None
+    caller = context.request.state
     try:
-        result = await perform(operation, context.request.state.actor, params.arguments or {})
+        result = await perform(operation, caller.actor, params.arguments or {}, caller.admit)
     except HeyAiraError as error:
         return _refusal(error)
     except Exception:

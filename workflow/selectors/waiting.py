@@ -37,7 +37,7 @@ def waiting_on(tasks: Sequence[Task]) -> dict[int, list[str]]:
         elif attempt.automatic_retries and attempt.due_at > now:
             reason = f"an automatic retry at {attempt.due_at:%T} UTC"
         else:
-            reason = _the_node(task, "to have a free slot")
+            reason = _the_node(task, "to claim it, once it has a free slot")
         reasons[task.pk] = [reason]
     return reasons
 
