@@ -38,13 +38,20 @@ def test_another_home_logs_in_and_runs_a_task_on_the_node_that_has_the_workspace
     unknown = unstarted.cli(*arguments, cwd=stack.repository().path, exits=2)
     assert "No node allows a workspace named" in unknown.stderr
 
-    unstarted.cli("logout")
+    assert unstarted.cli_json("logout") == {"logged_out": True}
     unstarted.cli("list", exits=3)
 
 
 def test_a_stored_token_is_not_sent_to_another_address(stack):
     ran = stack.cli("list", env={"HEYAIRA_URL": stack.url.replace("127.0.0.1", "localhost")}, exits=2)
     assert "No token" in ran.stderr
+
+
+def test_bridge_allow_prints_one_document(unstarted):
+    path = unstarted.repository().path
+    allowed = unstarted.cli_json("bridge", "allow", path, "--runtime", "claude")
+    assert allowed["workspace"] == path.name
+    assert "claude" in str(allowed["changes"])
 
 
 def test_a_viewer_changes_no_policy(stack, repository):

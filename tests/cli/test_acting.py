@@ -36,6 +36,17 @@ def test_retry_takes_up_a_mended_setup_and_the_path_of_its_shell(stack, reposito
     assert (task.wait().phase, task.contract.revision) == ("done", 2)
 
 
+def test_retry_judges_the_same_commit_again_or_gives_fresh_attempts(stack):
+    task = stack.run(agent=by_attempt(WRONG, FIXES), limits=ONE_ATTEMPT).wait()
+    rejected = task.candidate.sha
+
+    stack.cli("retry", task.id, "--verify")
+    assert (task.wait().outcomes, task.candidate.sha) == (["candidate", "verdict", "verdict"], rejected)
+
+    stack.cli("retry", task.id, "--attempts", 1)
+    assert (task.wait().phase, task.contract.revision) == ("done", 2)
+
+
 def test_revise_changes_only_what_the_file_says(stack, tmp_path):
     task = stack.run(agent=by_attempt(FIXES, writes("more")), check="false", limits=ONE_ATTEMPT).wait()
     (file := tmp_path / "task.toml").write_text(f'[[criteria]]\ncommand = "{CHECK}"\n')
@@ -74,6 +85,18 @@ def test_merge_refuses_a_conflict_and_succeeds_once_it_is_gone(stack):
     task.repository.git("reset", "--hard", "HEAD^")
     assert "merged into main" in stack.cli("merge", task.id, "--squash").stdout
     assert (task.repository.path / "add.sh").read_text() == "echo $(($1 + $2))\n"
+
+
+def test_merge_into_another_branch_leaves_the_one_that_is_checked_out(stack):
+    task = stack.run().wait()
+    git = task.repository.git
+    git("branch", "release")
+
+    assert "merged into release" in stack.cli("merge", task.id, "--into", "release").stdout
+
+    assert task.repository.read("release", "add.sh") == "echo $(($1 + $2))"
+    assert git("rev-parse", "HEAD") == task.contract.base
+    assert git("status", "--porcelain", "--branch") == "## main"
 
 
 def test_a_plan_runs_in_order_with_this_shells_variables(stack, repository, tmp_path):

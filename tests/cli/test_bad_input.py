@@ -7,12 +7,14 @@ import subprocess
 import pytest
 
 from tests.cli.arguments import crew, run
+from tests.harness.agents import FIXES
 from tests.harness.stack import HEYAIRA
 
 FILES = {
     "broken.toml": 'goal = "Add."\n[[criteria]\n',
     "typo.toml": 'goal = "Add."\n[[criteria]]\ncomand = "true"\n',
     "profile.toml": 'goal = "Add."\n[[criteria]]\ncommand = "true"\n[dispatch]\nworker = "nobody"\n',
+    "held.toml": '[[criteria]]\ncommand = "true"\nheld_out = {ref = "main", paths = ["unseen/"]}\n',
     "cycle.toml": "".join(
         f'[[tasks]]\nname = "{name}"\ngoal = "Add."\nafter = ["{after}"]\ncriteria = [{{command = "true"}}]\n'
         for name, after in ("ab", "ba")
@@ -47,6 +49,7 @@ def refused(home, *arguments, **options):
         ([*run(), "--base", "nowhere"], "'nowhere' is no branch"),
         ([*run(), "--after", "7"], "no task 7"),
         ([*run(), "--node", "far"], "--agent-command is for this machine's own Bridge"),
+        (run(FIXES, "--file", "held.toml", "--no-sandbox", check=None), "Held-out files cannot be kept"),
         (["plan", "cycle.toml", *crew()], "cycle: a -> b -> a"),
         (["show", "twelve"], "'twelve' is not a task's number"),
         (run("echo caf\udce9"), "b'echo caf\\xe9' is not UTF-8"),

@@ -7,8 +7,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from heyaira.cli.receipts import InvalidReceipt, read_receipt, trusted_key
-from tests.harness.agents import judges
-from workflow.protocol.receipt import sign
+from tests.harness.agents import FIXES, judges, then
+from workflow.protocol.receipt import open_signed, sign
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +47,13 @@ def test_it_holds_under_this_homes_key(stack, task, receipt):
         task.receipt.digest,
         task.candidate.sha,
     )
+
+
+def test_the_envelope_lists_guarded_edits(stack):
+    task = stack.run(then(FIXES, "echo '# Sums.' >> test.sh")).wait()
+    envelope = stack.get(f"tasks/{task.id}/receipt")["envelope"]
+    acceptance, _ = open_signed(envelope, trusted_key(stack.home.receipt_key))
+    assert acceptance.verdict.guarded_edits == ["test.sh"]
 
 
 def test_any_changed_byte_fails(stack, receipt, tmp_path):

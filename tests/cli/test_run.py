@@ -114,6 +114,12 @@ def test_a_repeated_run_loads_no_schema_and_still_heeds_its_shell_and_a_hand_edi
     assert again("third")
 
 
+def test_workspace_gives_the_repository_another_name(stack, repository):
+    task = stack.cli_json(*run(FIXES, "--workspace", "named-by-hand"), cwd=repository.path)
+    assert (task["phase"], task["workspace"]) == ("done", "named-by-hand")
+    assert policy_of(stack, task)["path"] == str(repository.path)
+
+
 def test_no_sandbox_holds_for_that_task_alone(stack, repository):
     bare = stack.cli_json(*run(FIXES, "--no-sandbox"), cwd=repository.path)
     confined = stack.cli_json(*run(), cwd=repository.path)

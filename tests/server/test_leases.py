@@ -43,6 +43,26 @@ def test_heartbeat_tells_of_a_claim_whose_reply_was_lost(world):
     assert (beat(world).offers, beat(world, run).offers) == (True, False)
 
 
+def test_heartbeat_advances_the_lease_that_it_names(world):
+    world.dispatch(), world.dispatch()
+    named, other = world.claim().start(), world.claim().start()
+    before = dict(Attempt.objects.values_list("pk", "lease_expires_at"))
+    beat(world, named)
+    after = dict(Attempt.objects.values_list("pk", "lease_expires_at"))
+    assert after[named.assignment.attempt] > before[named.assignment.attempt]
+    assert after[other.assignment.attempt] == before[other.assignment.attempt]
+
+
+def test_task_shows_when_it_last_logged_and_the_observed_model(world):
+    task = world.dispatch()
+    run = world.claim().start()
+    before = world.get(task)
+    run.send(LINE)
+    assert world.get(task).last_event_at > before.last_event_at
+    run.end(ran(model="small-2"))
+    assert (before.attempts[0].model, world.get(task).attempts[0].model) == (None, "small-2")
+
+
 def test_verification_goes_before_older_work(world):
     world.dispatch(), world.dispatch()
     world.work()

@@ -11,13 +11,17 @@ from oauth2_provider.cimd import SafeMetadataFetcher, resolve_cimd_application
 from standardwebhooks import Webhook
 
 from tests.harness.waiting import until
-from workflow.models import Delivery
+from workflow.models import Delivery, NodeJob
 from workflow.models.rules import Clock
 from workflow.outbound.couriers import Couriers
 from workflow.outbound.guard import reachable
 from workflow.protocol import limits
 from workflow.protocol.errors import BadInput
+from workflow.protocol.events import Failure
+from workflow.protocol.jobs import JobFailed, JobResult
+from workflow.selectors.assignments import owed_jobs
 from workflow.services.deliver import try_delivery
+from workflow.services.node_jobs import finish_job
 
 
 @pytest.fixture
@@ -69,6 +73,22 @@ def test_delivery_is_given_up_in_the_end(world, receiver):
     for _ in range(limits.DELIVERY_TRIES + 1):
         state, answers = deliver(world, webhook)
     assert (state, len(answers)) == ("given_up", limits.DELIVERY_TRIES)
+
+
+def test_failed_announcement_on_a_node_is_retried_later_then_given_up_and_changes_no_status(world):
+    task = world.dispatch()
+    world.accept()
+    done, [job] = world.get(task), owed_jobs(world.node).jobs
+    failed = JobResult(result=JobFailed(failure=Failure(reason="preparation_failed", detail="No remote.")))
+    for _ in range(limits.DELIVERY_TRIES):
+        assert owed_jobs(world.node).jobs == [job]
+        finish_job(world.node, job.id, failed)
+        assert owed_jobs(world.node).jobs == []
+        NodeJob.objects.update(due_at=Clock())
+    assert owed_jobs(world.node).jobs == []
+    seen, entries = world.get(task), world.act("history", task).entries
+    assert (seen.phase, seen.status, seen.receipt) == ("done", done.status, done.receipt)
+    assert [entry.detail for entry in entries if entry.kind == "announcement_failed"] == ["No remote."] * 2
 
 
 def test_notification_goes_through_apprise(world, receiver):

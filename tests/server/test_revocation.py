@@ -2,9 +2,16 @@
 
 import pytest
 
+from tests.server.factories import UserFactory
+from workflow.actor import Actor
 from workflow.models import Membership
 from workflow.protocol.errors import Conflict
 from workflow.services.nodes import take_report
+
+
+def disable(world, operator):
+    world.call("user_disable", Actor.of(UserFactory(is_superuser=True)), name=operator.name)
+
 
 REVOCATIONS = {
     "node": lambda world, _: world.call("node_revoke", name=world.node.name),
@@ -12,6 +19,7 @@ REVOCATIONS = {
     "workspace": lambda world, _: world.report(project="another"),
     "membership": lambda world, operator: world.call("member_remove", user=operator.name),
     "role": lambda world, operator: world.call("member_set", user=operator.name, role="viewer"),
+    "user": disable,
     "behind the services' back": lambda _, operator: Membership.objects.filter(user=operator.user).delete(),
 }
 
@@ -27,11 +35,12 @@ def test_passing_verdict_is_not_accepted(world, revoke):
     assert (world.get(task).blocker.reason, world.get(task).receipt) == ("authorization_lost", None)
 
 
-def test_running_attempt_is_stopped_and_another_operator_takes_over(world):
+@pytest.mark.parametrize("lost", ["membership", "user"])
+def test_running_attempt_is_stopped_and_another_operator_takes_over(world, lost):
     operator = world.member()
     task = world.dispatch(operator)
     world.claim().start()
-    world.call("member_remove", user=operator.name)
+    REVOCATIONS[lost](world, operator)
     assert world.get(task).attempts[0].outcome == "authorization_lost"
     world.act("retry", task)
     world.accept()

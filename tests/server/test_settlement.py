@@ -6,7 +6,8 @@ import pytest
 
 from tests.server.world import kept, ran
 from workflow.decisions.settlement import Standing, Step, settle_work
-from workflow.models import Attempt
+from workflow.models import AccountPause, Attempt
+from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.contract import Limits
 from workflow.protocol.errors import BadInput, Conflict
@@ -147,6 +148,27 @@ def test_account_out_of_quota_takes_no_offers_until_its_reset(world):
     assert "quota" in world.get(other).waiting_on[0]
     world.act("retry", task, now=True)
     assert world.claim() is not None
+
+
+def test_quota_pause_ends_at_its_reset(world):
+    world.dispatch()
+    other = world.dispatch()
+    world.work(failed("quota_exhausted", resets_at=RESET), work=kept(changed=False))
+    assert (AccountPause.objects.get(node=world.node).until, world.claim()) == (RESET, None)
+    AccountPause.objects.update(until=Clock())
+    assert "quota" not in str(world.get(other).waiting_on)
+    assert world.claim().assignment.contract.task == other
+
+
+def test_verifier_out_of_quota_pauses_the_account_too(world):
+    task = world.dispatch()
+    world.work()
+    world.claim().end(failed("quota_exhausted", resets_at=RESET), verdict=None)
+    world.sweep()
+    assert world.get(task).blocker.reason == "quota_exhausted"
+    other = world.dispatch()
+    assert world.claim() is None
+    assert "quota" in world.get(other).waiting_on[0]
 
 
 def test_rescued_work_that_is_rejected_blocks_on_the_quota(world):

@@ -14,26 +14,10 @@ from bridge.runtimes.logins import LentLogin, LoginFile
 from bridge.sandbox.environment import allowed_environment
 from bridge.supervision.masking import Secrets
 from tests.agent_clis import write_files
-from tests.bridge.runtimes.recordings import lines_of
+from tests.bridge.runtimes.replaying_cli import LOGIN, install, login
 from workflow.protocol import limits
 
-LOGIN = ".claude/.credentials.json"
 COPY = '"$CLAUDE_CONFIG_DIR/.credentials.json"'
-
-
-def login(token, **more):
-    return {"claudeAiOauth": {"accessToken": token, "refreshToken": f"{token}-refresh", **more}}
-
-
-def install(rig, before="", after="", name="claude"):
-    stream = "\n".join(line for channel, line in lines_of("claude-work") if channel == "out")
-    package = "lib/node_modules/cli"
-    script = f"#!/bin/sh\n{before}\ncat <<'END'\n{stream}\nEND\n{after}\n"
-    write_files(rig.home, {f"{package}/bin/run": script, f"{package}/package.json": {"version": "1.2.3"}})
-    (rig.home / package / "bin/run").chmod(0o755)
-    (rig.home / "bin").mkdir()
-    (rig.home / "bin" / name).symlink_to(rig.home / package / "bin/run")
-    rig.environ["PATH"] = f"{rig.home}/bin:/usr/bin:/bin"
 
 
 @pytest.mark.parametrize("name", BUILT_IN_RUNTIMES)

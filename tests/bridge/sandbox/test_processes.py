@@ -72,6 +72,12 @@ def test_a_python_that_cannot_spawn_a_session_still_gets_one(any_machine, monkey
     assert len(sessions) == 1
 
 
+def test_setup_past_its_deadline_is_ended(any_machine):
+    sleep = Sleep()
+    ended = any_machine.confine().setup(str(sleep), at_base=True, seconds=0.1).exit
+    assert (ended.ending, ended.succeeded, sleep.count()) == (Ending.OVERTIME, False, 0)
+
+
 def test_leftovers_that_hold_the_output_are_gone_at_exit(any_machine):
     sleep, output = Sleep(), bytearray()
     detached = f"setsid env -i sh -c 'trap \"\" TERM; (touch there; exec {sleep}) &'"

@@ -1,5 +1,7 @@
 """The verifier agent's part, through a real stack. Verifiers here are synthetic."""
 
+from bridge.home import BridgeHome
+from bridge.policy.file import edit_policy
 from tests.harness.agents import FIXES, WRONG, by_attempt, judges, reports, then, writes
 from tests.harness.repositories import SAMPLE
 
@@ -71,3 +73,24 @@ def test_a_verifier_may_let_a_stale_lock_file_be_rewritten_as_setup_did(stack):
         for act in (install, "echo mended > uv.lock")
     )
     assert (same.wait().phase, other.wait().reason) == ("done", "candidate_modified")
+
+
+def test_a_verifier_finds_nothing_that_the_checks_left_in_their_scratch_space(stack):
+    left = '"${GIT_CONFIG_GLOBAL%/*}/left"'
+    task = stack.run(check=[f"touch {left}", f"test -e {left}"], verifier=then(f"test ! -e {left}", judges()))
+    assert task.wait().phase == "done"
+
+
+def test_an_accounts_variable_reaches_both_agents_and_no_check(stack, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "key-of-the-account")
+    tables = {}
+    for name, command in {"keyed-worker": FIXES, "keyed-verifier": judges()}.items():
+        tables["runtimes", name] = {"command": then('test -n "$SHOP_API_KEY"', command)}
+        tables["accounts", name] = {"default": {"env": ["SHOP_API_KEY"]}}
+    edit_policy(BridgeHome(stack.home.path), tables)
+    task = stack.run(
+        check='test -z "$SHOP_API_KEY"',
+        policy={"runtimes": ["keyed-worker", "keyed-verifier"]},
+        dispatch={"worker": "keyed-worker", "verifier": "keyed-verifier"},
+    )
+    assert task.wait().phase == "done"
