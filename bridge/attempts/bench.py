@@ -81,6 +81,7 @@ class Bench:
             readable=[*checkout.readable, *self.workspace.read],
             copied=checkout.copied.confidential(),
             owners_checks=self.grant.checks,
+            setup_command=self.workspace.setup or "",
         )
 
     def discard_checkouts(self) -> None:

@@ -36,6 +36,7 @@ def prepare_work(context: AttemptContext) -> Prepared:
             context, f"The base has changed. Resolve the conflict markers in: {', '.join(start.conflicts)}"
         )
     checkout = _checkout(context, start.commit)
+    context.repository.kept.pin(contract.base)
     for path in contract.documents:
         if not context.repository.objects.entry(contract.base, path):
             detail = f"The base commit has no document '{path}'. Commit it, or take it out of the task."

@@ -38,10 +38,10 @@ class Trash:
     def _delete_soon(self, path: Path) -> None:
         with self._changed:
             self._changed.wait_for(lambda: len(self._doomed) < limits.DISCARDS_UNDER_WAY)
+            if not self._doomed:  # First, because it can fail.
+                threading.Thread(target=self._empty, name="trash", daemon=True).start()
             self._doomed.append(path)
             self._changed.notify_all()
-            if len(self._doomed) == 1:
-                threading.Thread(target=self._empty, name="trash", daemon=True).start()
 
     def _empty(self) -> None:
         while True:

@@ -62,6 +62,8 @@ class Confinement:
     """Files that policy copied in; the values in them are masked."""
     owners_checks: Sequence[str] = ()
     """Commands typed on this machine. A check may run their programs, although a home folder holds them."""
+    setup_command: str = ""
+    """What it installs may link to the programs that it runs, as a virtual environment does to its Python."""
     variables: dict[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -89,7 +91,15 @@ class Confinement:
         }
         own, hidden = [self.checkout, self.scratch], [self.home, *self.hidden, *self.trees]
         self._exposure = Exposure(
-            inherited, own, hidden, self.readable, tree, self._cache, private, self.owners_checks
+            inherited,
+            own,
+            hidden,
+            self.readable,
+            tree,
+            self._cache,
+            private,
+            self.owners_checks,
+            self.setup_command,
         )
 
     @property

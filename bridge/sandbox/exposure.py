@@ -40,6 +40,7 @@ class Exposure:
     private: Path
     """For copies that are shown in the place of files."""
     owners_checks: Sequence[str]
+    setup_command: str
 
     def rules(self, argv: Sequence[str], access: Access) -> list[Rule]:
         view = View(Path(self.environment["HOME"]), self.hidden, self.writable)
@@ -51,7 +52,7 @@ class Exposure:
         ]
         named = named_by(argv, self._user_home)
         rules += view.for_check(named, self._owners_programs) if access.is_check else view.for_command(named)
-        rules += view.for_programs(access.read)
+        rules += view.for_programs([*access.read, *view.tools(self._programs_of(self.setup_command))])
         in_tree = self.tree.tools(self.environment["PATH"], named.programs, scripts=not access.is_check)
         rules += [Rule(path.resolve(), Right.READ) for path in (PYTHON_HOOK, *self.readable, *in_tree)]
         rules += [Rule(path, Right.WRITE) for path in self.writable]

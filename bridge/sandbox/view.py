@@ -63,12 +63,12 @@ class View:
         paths = [folder for path in named.paths for folder in self._temporary_folder(path)]
         # Such as the patch in `git apply /tmp/fix.patch`.
         paths += [path for path in named.inputs if path.resolve().parent in self._temporary - {self._home}]
-        tools = self._tools(named.programs)
+        tools = self.tools(named.programs)
         return self._showing([*paths, *(tool.resolve().parent for tool in tools)]) + self.for_programs(tools)
 
     def for_check(self, named: Named, owners: Set[Path]) -> list[Rule]:
         """Its words come from the server, so they open no home folder. `owners` are programs that may."""
-        tools = [tool for tool in self._tools(named.programs) if tool in owners or _is_program(tool)]
+        tools = [tool for tool in self.tools(named.programs) if tool in owners or _is_program(tool)]
         paths = [folder for path in named.paths for folder in self._temporary_folder(path)]
         asked = self._showing(paths) + self.for_programs(tools)
         granted = self.for_programs(owners & {*tools})
@@ -87,7 +87,7 @@ class View:
         inside = steps.difference(self._covered)
         return [Rule(step, Right.READ) for step in inside if right_in(self._covered, step) is Right.PRIVATE]
 
-    def _tools(self, programs: Iterable[Path]) -> list[Path]:
+    def tools(self, programs: Iterable[Path]) -> list[Path]:
         """A script among the user's dot files, such as one that exports keys, is not taken for one."""
         return [
             path

@@ -1,4 +1,4 @@
-"""Which values are credentials beyond doubt, so that work may be changed to keep them out of a commit."""
+"""Which values are credentials by their name or form, and so are kept out of a commit."""
 
 import mmap
 import os
@@ -18,6 +18,10 @@ PASSWORD_NAME = re.compile(
 _KEY_NAME = re.compile(r"(_KEY|(^|_)(AUTH|CREDENTIALS?|SALT|COOKIE))" + _VARIANT)
 _ELSEWHERE = re.compile(r"(\.{0,2}|~)/[\w./-]*|\$\{?\w+\}?|<.*>|\{.*\}")
 _LONG = re.compile(r".{12,}|(?=.*\d)(?=.*[A-Za-z]).{8,}", re.DOTALL)
+_INTRODUCTION = re.compile(
+    rb"""(?i)(pass(w(or)?d|phrase)?|pwd|secret|token|api.?key)(["' \]]*[=:]>?| is| )["' ]*$"""
+    rb"|://[^/\s]*:$|\s-p ?$"
+)
 _RUN = re.compile(r"[A-Za-z\d]{12,}")
 _STOCK = re.compile(
     r"(?i)true|false|null|none|required|optional|(en|dis)abled|pass(word)?|secret|token|change.?me|admin|root"
@@ -30,7 +34,13 @@ def credentials_in(name: str, value: str, *, likely: bool) -> Iterator[str]:
     """`likely`: it comes from where secrets are kept, so a value that looks random needs no telling name."""
     yield from passwords_in_urls(value)
     is_named = PASSWORD_NAME.search(name)
-    if _is_password(value) if is_named else _KEY_NAME.search(name) and is_unmistakable(value):
+    # No service issues a plain word or number as a token, but `MAX_TOKEN` and `EOS_TOKEN` are settings.
+    may_be_short = is_named and not ("token" in is_named[0].lower() and _is_plain(value))
+    if (
+        _is_password(value)
+        if may_be_short
+        else (is_named or _KEY_NAME.search(name)) and is_unmistakable(value)
+    ):
         yield value
     if is_named or (likely and not _ELSEWHERE.fullmatch(value)):
         yield from filter(_looks_random, value.splitlines())
@@ -70,12 +80,16 @@ def places_of(credential: str, data: bytes | mmap.mmap) -> Iterator[int]:
 def _stands_as_password(credential: str, before: bytes, after: bytes) -> bool:
     if re.search(rb"(?<!\s-)\w$", before) or re.match(rb"\w", after):  # But for `mysql -pVALUE`.
         return False
-    if re.search(rb"(?i)pass|pwd|secret|token|api.?key|://|\s-p ?$", before):
+    if _INTRODUCTION.search(before):
         return True
     if len(credential) < limits.SHORTEST_SECRET_CHARACTERS:
         return False
     is_whole_value = re.search(rb"""(^|[="']|[=:] )$""", before) and after in b"\"'\r\n"
-    return bool(is_whole_value) or not (credential.isalpha() or credential.isdigit())
+    return bool(is_whole_value) or not _is_plain(credential)
+
+
+def _is_plain(value: str) -> bool:
+    return value.isalpha() or value.isdigit()
 
 
 def _is_password(value: str) -> bool:

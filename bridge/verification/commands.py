@@ -60,7 +60,7 @@ def _decide(run: Run, at_base: Run | None) -> tuple[Result, str]:
         return Result.FAIL, f"The base does not break down like this. {run.account}"
     if at_base.check is None:
         return Result.UNVERIFIED, f"It could not be tried without the change to the code. {at_base.account}"
-    if at_base.check.exit_code == 0:
+    if at_base.check.exit_code == 0 and not (at_base.check.tests and at_base.check.tests.failed):
         return Result.FAIL, (
             "The command passes without the change to the code too, so it shows nothing about that change. "
             "It needs a test that fails before the change and passes after it."

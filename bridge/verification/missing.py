@@ -32,11 +32,14 @@ class Missing(NamedTuple):
     """Empty if only the exit code tells."""
 
 
-_SHELL = r"^(?!(?i:error|warning):)(?:\S+: (?:line )?\d+|\S*sh): (?:\S+: )?"
+_SHELL = r"^(?!(?i:error|warning):)(?:\S+: (?:line )?\d+|(?:\S*/)?(?:[bd]?a|[kz])?sh): (?:\S+: )?"
+# A temporary file is more likely one that the work should have written.
+_INSTALLED_FILE = r"((?!(?:/var)?/tmp/)/[^\s:]+)"
 _SIGNS = {
     Kind.PROGRAM: (
         _SHELL + r"(\S+): (?:(?:command )?not found|cannot execute|bad interpreter)",
-        _SHELL + r"(?:cannot open |Can't open )?(/\S+?)(?:: No such file.*)?$",
+        _SHELL + r"(?:cannot|Can't) open " + _INSTALLED_FILE,
+        _SHELL + _INSTALLED_FILE + r": No such file",
         r"^(?:\S*env|g?make\S*|timeout|xargs|nohup): (?:failed to run command )?\W?([\w./-]+)\W?: No such",
         r"(?:Failed to spawn: `|[Cc]ommand not found: |no such (?:sub)?command: `)([\w.-]+)",
         r"error while loading shared libraries: ([^:\s]+)",

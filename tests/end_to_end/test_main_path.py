@@ -10,6 +10,7 @@ from tests.harness.agents import FIXES, WRONG, by_attempt, judges, then, writes
 def test_good_work_is_accepted_and_the_users_checkout_untouched(stack):
     task = stack.run(verifier=judges("pass")).wait()
     assert (task.phase, task.outcomes) == ("done", ["candidate", "verdict"])
+    assert task.repository.git("rev-parse", f"refs/heyaira/pinned/{task.contract.base}") == task.contract.base
     assert {criterion.result for criterion in task.criteria} == {"pass"}
     assert task.receipt
     repository = task.repository

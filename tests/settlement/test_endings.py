@@ -125,6 +125,7 @@ def test_a_hand_edit_blocks_the_next_attempt_until_it_is_accepted(fragile, gate)
     gate.open()
     assert task.wait().reason == "policy_changed"
     publish_policy(BridgeHome(fragile.home.path))
+    assert fragile.request("POST", f"tasks/{task.id}/retry", json={"verify": True}).status == 409
     assert (task.act("retry").wait().phase, task.contract.revision) == ("done", 2)
 
 

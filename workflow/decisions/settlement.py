@@ -8,6 +8,11 @@ from workflow.protocol.contract import Limits
 from workflow.protocol.events import Ended, Failure, KeptWork, RunFacts, how_it_ended
 from workflow.protocol.reasons import PROVIDER_REFUSALS, Outcome, Reason
 
+_NOT_THE_WORKERS_DOING = PROVIDER_REFUSALS | {
+    *(Reason.NEEDS_INPUT, Reason.PREPARATION_FAILED, Reason.MISSING_TOOL, Reason.MISSING_MCP),
+    *(Reason.DISK_FULL, Reason.SETTLEMENT_FAILED, Reason.AUTHORIZATION_LOST),
+}
+
 
 class Step(Enum):
     VERIFY = auto()
@@ -51,7 +56,7 @@ def settle_work(started: bool, run: RunFacts | None, ended: Ended, standing: Sta
 
 
 def spends_an_attempt(started: bool, reason: Reason) -> bool:
-    return started and reason not in PROVIDER_REFUSALS | {Reason.NEEDS_INPUT}
+    return started and reason not in _NOT_THE_WORKERS_DOING
 
 
 def retries_itself(reason: Reason, standing: Standing) -> bool:

@@ -55,6 +55,11 @@ def _refuse_the_hopeless(task: Task, given: RetryTask) -> None:
         )
     if given.verify and task.candidate_id is None:
         raise Conflict(f"Task {task.pk} has no candidate to verify yet.", code="no_candidate", field="verify")
+    if given.verify and _takes_the_changed_policy(task):
+        message = (
+            f"The node's policy has changed, so task {task.pk} needs a new revision. Leave out `verify`."
+        )
+        raise Conflict(message, code=Reason.POLICY_CHANGED.value, field="verify")
     if parent := task.parents.filter(status=Status.BLOCKED).first():
         remedy = REMEDIES[Reason.DEPENDENCY_UNMET].format(id=task.pk)
         raise Conflict(f"Task {parent.pk} is {parent.phase}. {remedy}", code=Reason.DEPENDENCY_UNMET.value)
@@ -64,8 +69,8 @@ def _refuse_the_hopeless(task: Task, given: RetryTask) -> None:
 
 
 def _takes_the_changed_policy(task: Task) -> bool:
-    """Also for a task that could not start: mending the node's setup is the remedy that it was given."""
-    if task.blocker_reason in (Reason.PREPARATION_FAILED, Reason.MISSING_TOOL) and task.candidate_id is None:
+    """Also for a task that could not start, or lacked a tool: mending the node's setup is its remedy."""
+    if task.blocker_reason in (Reason.PREPARATION_FAILED, Reason.MISSING_TOOL):
         return task.contract is not None and reported_policy(task) != task.contract.terms.policy
     return task.blocker_reason == Reason.POLICY_CHANGED
 

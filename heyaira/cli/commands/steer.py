@@ -24,7 +24,7 @@ def retry(task_id: int, as_json: bool, **request: object) -> None:
     """Send a blocked or rejected task on, from its kept work. Returns at once.
 
     A task from `heyaira run` that lacked a program, a login or a working setup gets this shell's PATH and
-    variables, and the workspace's present settings.
+    variables, and the workspace's present settings. A variable that this shell lacks keeps its value.
 
     \b
       heyaira retry 12 --note "Use the existing date parser."

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
+from pathlib import Path
 from typing import NamedTuple
 
 from bridge.home import BridgeHome
@@ -53,9 +54,13 @@ def question_of(draft: Draft, options: LaunchOptions, place: Place) -> str | Non
 
 
 def grounds_of(client: Client, home: BridgeHome) -> str:
-    """All else that decides it: who calls, and the policy. Hold its lock."""
-    policy = home.policy_file.read_bytes() if home.policy_file.exists() else b""
-    return sha256(ascii((client.url, client.token, policy)).encode()).hexdigest()
+    """All else that decides it: who calls, which node this is, its policy, and this installation of HeyAira.
+
+    Hold the policy's lock.
+    """
+    files = [file.read_bytes() for file in (home.credentials_file, home.policy_file) if file.exists()]
+    installed_at = Path(__file__).stat().st_ctime_ns
+    return sha256(ascii((client.url, client.token, files, installed_at)).encode()).hexdigest()
 
 
 @contextmanager

@@ -193,6 +193,7 @@ def test_a_password_that_is_a_word_or_number_is_masked_only_where_it_stands_as_o
     leaks = ["dragon", 'connect("me", "dragon")', "P=dragon", "mysql -pdragon shop", "x://me:dragon@host"]
     leaks += ["The password is dragon.", "pin_token = 4711"]
     honest = ["The dragon sleeps.", "dragon.fly()", "passenger_dragons", "port = 4711", "'snapdragon'"]
+    honest += ["https://example.com/dragon/cart", "def test_passes(dragon):", "check_password(dragon)"]
     script = f"printf '%s\\n' {shlex.join(leaks + honest)} > a"
     work = shop.work(script, given={"PGPASSWORD": "dragon", "SIM_PIN": "4711"})
     masked = [line.replace("dragon", "******").replace("4711", "****") for line in leaks]
@@ -210,6 +211,8 @@ def test_of_allowed_variables_only_the_credentials_are_masked(shop):
         "DJANGO_SETTINGS_MODULE": "shop.settings.test",
         "REPO": "ssh://git@localhost/shop",
         "SORT_KEY": "created_at",
+        "MAX_TOKEN": "4096",
+        "EOS_TOKEN": "stop",
         "USE_TOKEN": "false",
         "TEST_DB": "postgres://postgres:postgres@db/a",
         "TOKEN_FILE": "/run/a1b2c3d4e5f6/token",

@@ -90,6 +90,15 @@ def test_programs_that_setup_installs_are_on_path_but_committed_ones_are_not(mac
     assert output_of(confinement, "jest ran; ls; cat node_modules/.gitignore") == "ran\nnode_modules\n*\n"
 
 
+def test_a_check_finds_the_program_in_a_home_folder_that_setup_linked_to(machine):
+    write(machine.user, {"envs/own/bin/tool": "#!/bin/sh\necho works\n"})
+    tool = machine.user / "envs/own/bin/tool"
+    command = f"{tool} && mkdir -p .venv/bin && ln -s {tool} .venv/bin/tool"
+    confinement = machine.confine(setup_command=command)
+    assert confinement.setup(command, at_base=True).exit.succeeded
+    assert output_of(confinement, ".venv/bin/tool") == "works\n"
+
+
 def test_a_cache_that_outgrows_its_first_size_is_emptied_once_nothing_uses_it(tmp_path, monkeypatch):
     def grow(cache, name):
         write(tmp_path / cache, {name: os.urandom(limits.MIB // 2).hex()})

@@ -104,6 +104,16 @@ def test_fails_at_base_wants_a_test_that_the_change_turns_green(stack):
     assert "passes without the change" in feedback(without, "tests")
 
 
+def test_at_the_base_a_failed_test_is_red_whatever_the_exit_code(stack):
+    case = "<testsuite><testcase name='sum'>$outcome</testcase></testsuite>"
+    script = f'[ "$(sh add.sh 2 3)" = 5 ] || outcome="<failure/>"\necho "{case}" > junit.xml\n'
+    criteria = [{"command": CHECK, "fails_at_base": True, "report": "junit.xml"}]
+    task = stack.run(
+        FIXES, None, repository=stack.repository(SAMPLE | {"test.sh": script}), criteria=criteria
+    )
+    assert task.wait().phase == "done"
+
+
 def test_setup_that_the_work_breaks_is_its_failure(stack):
     task = stack.run(
         BREAKS, policy={"setup": "test ! -e broken || { echo no luck; exit 3; }"}, limits=ONE_TRY

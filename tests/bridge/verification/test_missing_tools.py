@@ -38,6 +38,8 @@ FILES = {
         ("node -e 'require(\"linter\")'", "linter"),
         ("linter 2>/dev/null", ""),
         ("echo 'user: not found'; echo 'Error: 404: page: not found'; false", None),
+        ("echo 'refresh: /api/token'; echo 'test.sh: /api/users'; false", None),
+        ("wc -l < /tmp/yet-to-be-written/out.csv", None),
         ("python3 -c 'import json.nothing'", None),
         ("node -e 'require(\"./calc\")'", None),
         ("bash yet-to-be-written.sh", None),
