@@ -1,6 +1,8 @@
 """Keeping a work attempt's checkout in Git, however the attempt ended."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from bridge.attempts.bench import checkout_name
 from bridge.attempts.failures import failure_of
@@ -42,10 +44,12 @@ def diffs(
     if kept == base:
         return
     try:
-        guarded = guarded_edits(repository.objects, assignment.contract, setup, kept).__contains__
-        events = diff_events(repository.objects, base, kept, guarded)
-        if start not in (base, kept):
-            events += diff_events(repository.objects, start, kept, guarded, "previous")
+        with ThreadPoolExecutor(1) as beside:
+            edits = beside.submit(guarded_edits, repository.objects, assignment.contract, setup, kept)
+            read = partial(
+                diff_events, repository.objects, new=kept, is_guarded=lambda p: p in edits.result()
+            )
+            events = read(base) + (read(start, against="previous") if start not in (base, kept) else [])
     except Exception as error:
         log.note(failure_of(error, Reason.SETTLEMENT_FAILED).detail)
         return

@@ -4,11 +4,12 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
 
 from perf.speed.usage import cpu_seconds, pss_megabytes
-from perf.speed.work import Agent
+from perf.speed.work import Agent, StalledError
 
 SETTLE_SECONDS = 5
 """From the last task to the start of an idle period."""
@@ -50,11 +51,13 @@ class Figures:
     def warm_latency(self, tasks: dict[str, Task], longest_pause: float = 0.8) -> None:
         """In turns, so that a busy moment hits all alike. The first turn is not counted."""
         for task in tasks.values():
-            task()
+            with suppress(StalledError):
+                task()
         for _ in range(self.runs):
             for who, task in tasks.items():
                 time.sleep(random.uniform(0.2, longest_pause))  # Uneven, to keep out of step with timers.
-                self.latency(who, task)
+                with suppress(StalledError):  # The table counts the runs that remain.
+                    self.latency(who, task)
 
     def burst(self, who: str, tasks: int, burst: Callable[[int], list[float]]) -> None:
         """The rate is taken up to the last task done, so that those that never finish do not lower it."""

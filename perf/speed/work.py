@@ -31,6 +31,10 @@ class NotDoneError(Exception):
     """A contender did not finish the work, so there is no time to report."""
 
 
+class StalledError(NotDoneError):
+    """A rival left one task lying. That run is left out of its median, which is in its favour."""
+
+
 class Timing(NamedTuple):
     began: float
     start: float

@@ -10,7 +10,7 @@ import secrets
 import shutil
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -18,8 +18,8 @@ from heyaira.stack.ports import LOOPBACK, free_port
 from heyaira.stack.postgres import Postgres
 from perf.speed.figures import Figures
 from perf.speed.rivals.isolation import isolated
-from perf.speed.rivals.watching import Api, finishing_times, wait_for
-from perf.speed.work import CHECK, GOAL, PATH, Agent, NotDoneError, sample_repository
+from perf.speed.rivals.watching import STALL_SECONDS, Api, finishing_times, wait_for
+from perf.speed.work import CHECK, GOAL, PATH, Agent, NotDoneError, StalledError, sample_repository
 
 NAME = "Paperclip"
 _PACKAGE = "paperclip/node_modules/paperclipai"
@@ -69,7 +69,10 @@ class Paperclip:
 
     def task(self) -> None:
         issue = self._dispatch()
-        wait_for(lambda: issue in self._closed_issues(), "the review")
+        try:
+            wait_for(lambda: issue in self._closed_issues(), "the review", STALL_SECONDS)
+        except NotDoneError as error:
+            raise StalledError(error) from None
 
     def burst(self, tasks: int) -> list[float]:
         issues = {self._dispatch() for _ in range(tasks)}
@@ -131,7 +134,8 @@ def measure(installed: Path, folder: Path, figures: Figures, sections: set[str],
         if "latency" in sections:
             figures.warm_latency({NAME: paperclip.task})
         if "idle" in sections:
-            paperclip.task()  # Like the others, it idles after work.
+            with suppress(StalledError):
+                paperclip.task()  # Like the others, it idles after work.
             figures.idle(NAME, processes)
         if "burst" in sections:
             figures.burst(NAME, burst, paperclip.burst)

@@ -31,11 +31,11 @@ class Api:
             return False
 
 
-def wait_for(condition: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def wait_for(condition: Callable[[], object], what: str, seconds: float = PATIENCE_SECONDS) -> None:
+    deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
-            raise NotDoneError(f"waited {PATIENCE_SECONDS} s for {what}")
+            raise NotDoneError(f"waited {seconds} s for {what}")
         time.sleep(GLANCE_SECONDS)
 
 
