@@ -43,8 +43,8 @@ _OPTION_WITH_VALUE = re.compile(
 SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
 _BUILT_INTO_SHELLS = """
     : [ [[ alias break command continue declare done echo esac exec exit false fi getopts hash kill let local
-    popd printf pushd pwd read readonly return set shift shopt test times trap true type typeset ulimit umask
-    unalias unset wait
+    jobs popd printf pushd pwd read readonly return set shift shopt test times trap true type typeset ulimit
+    umask unalias unset wait
 """.split()  # noqa: SIM905
 # Inside the repository, yet in no commit: only setup can put a program there.
 INSTALLED = re.compile(r"(^|/)(\.?venv/bin|node_modules/\.bin)/")
@@ -81,6 +81,7 @@ def calls(command: str, folder: str = ".") -> list[Call]:
             certain &= operator not in ("||", "(") and not _BRANCHES.intersection(words[:1])
             while words and words[0] in _LEADING_KEYWORDS:
                 del words[0]
+                certain &= not _BRANCHES.intersection(words[:1])
             first = next((at for at, word in enumerate(words) if not _ASSIGNMENT.match(word)), len(words))
             if words[first : first + 1] == ["cd"]:
                 folder = path_from(folder, words[-1]) if "$" not in words[-1] else folder
@@ -94,16 +95,20 @@ def calls(command: str, folder: str = ".") -> list[Call]:
 
 def programs_of(command: str) -> Iterator[str]:
     """The programs without which `command` cannot pass, and which no work on the repository can supply."""
-    for earlier, call in enumerate(calls(command)):
+    # What follows a here-document of a form that is not understood may be its text.
+    understood = _HERE_DOCUMENT.sub(r"\2", command.replace("\r\n", "\n")).partition("<<")[0]
+    for earlier, call in enumerate(calls(understood)):
         if not call.certain or any(variable.startswith("PATH=") for variable in call.variables):
             return
         program = call.words[0] if call.words else ":"
         # An earlier call may make the environment, as `python -m venv .venv` does.
         from_setup = not earlier and call.folder == "." and INSTALLED.search(program)
         in_repository = "/" in program and not program.startswith("/") and not from_setup
+        made_by_it = earlier and program.startswith(("/tmp/", "/var/tmp/"))  # `cc -o /tmp/t t.c && /tmp/t`
         if not (
             in_repository
-            or set(program) & set("$`*?~")
+            or made_by_it
+            or set(program) & set("$`*?~}=")
             or program in (*_BUILT_INTO_SHELLS, *_MAY_BRING_PROGRAMS)
         ):
             yield program
