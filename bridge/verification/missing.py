@@ -35,6 +35,9 @@ class Missing(NamedTuple):
 _SHELL = r"^(?!(?i:error|warning):)(?:\S+: (?:line )?\d+|(?:\S*/)?(?:[bd]?a|[kz])?sh): (?:\S+: )?"
 # A temporary file is more likely one that the work should have written.
 _INSTALLED_FILE = r"((?!(?:/var)?/tmp/)/[^\s:]+)"
+_DECLARES = re.compile(
+    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements.*\.(txt|in)|Pipfile|environment\.ya?ml|package\.json)$"
+)
 _SIGNS = {
     Kind.PROGRAM: (
         _SHELL + r"(\S+): (?:(?:command )?not found|cannot execute|bad interpreter)",
@@ -91,10 +94,18 @@ def _is_the_works(missing: Missing, change: Change) -> bool:
         # A script that is there and "not found" lacks its interpreter.
         is_there = change.candidate(path_from(contract.workdir, name)) is not None
         return not (is_there or name.startswith("/"))
+    if missing.kind is Kind.MODULE and not _could_be_installed(name, change):
+        return True
     # To a script that sources code, a function that is yet to be written is a missing program.
     could_be_code = missing.kind is Kind.MODULE or any(map(sources_code, _checks(change)))
     asked_for = "\n".join([contract.goal, *change.paths, *change.base_paths()])
     return could_be_code and bool(_mentions(name, os.fsencode(asked_for)))
+
+
+def _could_be_installed(module: str, change: Change) -> bool:
+    """A project that declares no dependencies means to import its own code."""
+    is_run = re.compile(rb"-m ?%b\b" % re.escape(os.fsencode(module)))
+    return any(map(is_run.search, _checks(change))) or any(map(_DECLARES.search, change.base_paths()))
 
 
 def _checks(change: Change) -> Iterator[bytes]:

@@ -83,12 +83,15 @@ def test_the_work_is_blamed_for_what_it_lost_or_had_to_supply_and_for_nothing_el
         (writes("calc.py", "import numbers2\n"), "python3 -B use.py", failed),
         (then(WRONG, "rm calc.py"), "python3 -B use.py", failed),
         (WRONG, "python3 -c 'import multiply'", failed),
+        (WRONG, "python3 -c 'import divide'", failed),
         (WRONG, ". ./lib.sh && multiply 2 3", failed),
         (WRONG, "./build/app", failed),
     ]
     terms = {"repository": repository, "goal": "Write multiply.", "limits": {"max_work_attempts": 1}}
     tasks = [stack.run(agent, check, **terms) for agent, check, _ in cases]
-    assert [task.wait().reason for task in tasks] == [reason for *_, reason in cases]
+    declaring = {"repository": stack.repository(SAMPLE | {"requirements.txt": "divide\n"})}
+    tasks.append(stack.run(FIXES, "python3 -c 'import divide'", **terms | declaring))
+    assert [task.wait().reason for task in tasks] == [*(reason for *_, reason in cases), blocked]
 
 
 def test_a_missing_agent_or_document_blocks_before_any_start(stack):
