@@ -12,7 +12,7 @@ from perf.table import print_table, verdict
 
 FEW = 500
 RATIO, SLOWEST_MS = 1.5, 250
-WARM_SAMPLES, COLD_SAMPLES = 40, 12
+SAMPLES = 40
 _LISTS = {
     "list": {},
     "list, blocked": {"phase": "blocked", "limit": 25},
@@ -42,15 +42,17 @@ def compare(ways, title):
         pair = {server: reads[name] for server, reads in ways.items()}
         assert pair[small]()
         assert pair[large]()
-        warm, cold = _in_turns(pair, WARM_SAMPLES, lambda _: None), _in_turns(pair, COLD_SAMPLES, _chill)
-        row = [*name, median(warm[large]) / median(warm[small])]
+        warm, cold = _in_turns(pair, lambda _: None), _in_turns(pair, _chill)
+        row = [*name]
         for times in (warm, cold):
             few, lots = p95(times[small]), p95(times[large])
-            row += [few, lots, lots / few, verdict(lots / few <= RATIO and lots < SLOWEST_MS)]
+            row += [few, lots, lots / few, median(times[large]) / median(times[small])]
+            row.append(verdict(lots / few <= RATIO and lots < SLOWEST_MS))
         rows.append(row)
-    columns = [f"{kind}: {what}" for kind in ("Warm", "Cold") for what in ("few", "many", "ratio", "target")]
+    figures = ("few", "many", "ratio", "of medians", "target")
+    columns = [f"{kind}: {what}" for kind in ("Warm", "Cold") for what in figures]
     title += f": p95 in ms. Target: a ratio of at most {RATIO}, and under {SLOWEST_MS} ms"
-    print_table(title, ["Read", "Door", "Ratio of warm medians", *columns], rows)
+    print_table(title, ["Read", "Door", *columns], rows)
 
 
 def reads_of(server, task):
@@ -76,9 +78,9 @@ def reads_of(server, task):
     return reads
 
 
-def _in_turns(reads, samples, prepare):
+def _in_turns(reads, prepare):
     times = {server: [] for server in reads}
-    for _ in range(samples):
+    for _ in range(SAMPLES):
         for server, read in reads.items():
             prepare(server)
             times[server].append(milliseconds(read))
