@@ -22,9 +22,9 @@ def test_from_the_form_through_rejection_and_correction_to_merge(stack, browser,
     page.goto(stack.cli_json("open")["url"])
 
     page.get_by_role("link", name="New task").click()
-    page.get_by_label("Goal").fill("Make add.sh add.")
-    page.get_by_label("Workspace").select_option(f"local/{name}")
-    page.get_by_label("Worker").select_option(runtime_for(agent))
+    page.get_by_label(re.compile("^Goal")).fill("Make add.sh add.")
+    page.get_by_label(re.compile("^Workspace")).select_option(f"local/{name}")
+    page.get_by_label(re.compile("^Worker")).select_option(runtime_for(agent))
     page.get_by_role("button", name="Start").click()
     expect(page.locator("#refused")).to_contain_text("at least one criterion")
     page.get_by_label("Command to run").fill(CHECK)
