@@ -6,11 +6,10 @@ from uuid import UUID
 
 from celery import current_app
 
-from workflow.models import direct
+from workflow.models.batch import notify
 from workflow.protocol.node import Bell, queue_of
 from workflow.redis_line import after_commit
 
-CHANNEL = "heyaira"
 SERVER_QUEUE = "heyaira"
 
 
@@ -19,16 +18,6 @@ class ServerJob(StrEnum):
     ADVANCE_DEPENDENTS = "workflow.advance_dependents"
     RING_OFFER = "workflow.ring_offer"
     DELIVER = "workflow.deliver"
-
-
-def notify(*topics: str) -> None:
-    """Wake the web processes' waiters on these topics. Postgres sends it with the commit."""
-    sql, parameters = notifying(*topics)
-    direct.rows(sql, *parameters)
-
-
-def notifying(*topics: str) -> direct.Statement:
-    return "SELECT pg_notify(%s, %s)", [CHANNEL, " ".join(topics)]
 
 
 def ring_node(node_id: UUID, bell: Bell, subject: UUID) -> None:

@@ -16,7 +16,7 @@ import psycopg
 from django.db import DatabaseError, connection, connections
 from starlette.concurrency import run_in_threadpool
 
-from workflow.doorbells import CHANNEL
+from workflow.models.batch import CHANNEL
 from workflow.outages import database_away, is_outage
 
 logger = logging.getLogger(__name__)

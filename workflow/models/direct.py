@@ -1,26 +1,33 @@
 """Model rows by plain SQL, for the statements on every task's way.
 
 There the ORM spends several times longer composing a query than Postgres spends answering it.
-Columns and conversions still come from the models. Everything off that way uses the ORM.
+Columns still come from the models. Everything off that way uses the ORM.
 """
 
-from collections.abc import Sequence
+from contextvars import ContextVar
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models.base import ModelState
 from django.db.models.expressions import DatabaseDefault
 from django.db.models.fields.related_descriptors import ForwardManyToOneDescriptor
+from pydantic_core import from_json, to_json
 
 M = TypeVar("M", bound=models.Model)
 _Set = TypeVar("_Set")
 _Get = TypeVar("_Get")
 
 Statement = tuple[str, list[Any]]
+Values = dict[str, Any]
+"""By column."""
 
-_BIRTHS = "_linked_rows_created_at"
+_BIRTHS, _STORED = "_linked_rows_created_at", "_as_stored"
+
+clock_reading: ContextVar[datetime | None] = ContextVar("clock_reading", default=None)
+"""The database's time when this thread last selected or inserted a row."""
 
 
 def rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
@@ -35,17 +42,16 @@ def rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
 
 def select(model: type[M], clauses: str, *parameters: Any, without: tuple[str, ...] = ()) -> list[M]:
     """`clauses` is what follows `SELECT ... FROM table it`. Fields left out load when they are read."""
-    fields, lasting, head = _selection(model, without)
-    names, database = [field.attname for field in fields], connections[DEFAULT_DB_ALIAS]
-    decoded = [(index, field) for index, field in enumerate(fields) if isinstance(field, models.JSONField)]
+    columns, lasting, head = _selection(model, without)
     found = []
-    for row in map(list, rows(f"{head} {clauses}", *parameters)):
-        for index, field in decoded:
-            row[index] = field.from_db_value(row[index], field.cached_col, database)
-        instance = model.from_db(DEFAULT_DB_ALIAS, names, row[: len(names)])
-        links = [(link.related_model, getattr(instance, link.attname)) for link in lasting]
-        instance.__dict__[_BIRTHS] = dict(zip(links, row[len(names) :], strict=True))
-        found.append(instance)
+    for moment, *row in rows(f"{head} {clauses}", *parameters):
+        clock_reading.set(moment)
+        stored = dict(zip(columns, row, strict=False))
+        links = [(link.related_model, stored[link.column]) for link in lasting]
+        births = dict(zip(links, row[len(columns) :], strict=True))
+        instance = model.__new__(model)  # As unpickling does: `__init__` takes longer than the query.
+        vars(instance).update(_decoded(model, stored), **{_STORED: stored, _BIRTHS: births})
+        found.append(_in_database(instance))
     return found
 
 
@@ -55,46 +61,47 @@ def first(model: type[M], clauses: str, *parameters: Any, without: tuple[str, ..
 
 def insert(instance: M) -> M:
     """Whatever the database fills in, such as the id, is read back."""
-    sql, parameters = inserting(instance)
-    filled = [field for field in instance._meta.concrete_fields if _left_to_database(instance, field)]
-    returning = f" RETURNING {_columns(filled)}" if filled else ""
-    for row in rows(sql + returning, *parameters):
-        for field, value in zip(filled, row, strict=True):
-            setattr(instance, field.attname, value)
-    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
-    return instance
+    values = changes(instance)
+    sql, parameters = inserting(type(instance), [values])
+    filled = [column for column in _layout(type(instance)).columns if column not in values]
+    returned = ", ".join(["clock_timestamp()", *map(_quoted, filled)])
+    [(moment, *row)] = rows(f"{sql} RETURNING {returned}", *parameters)
+    clock_reading.set(moment)
+    for known in (vars(instance), vars(instance)[_STORED]):
+        known.update(zip(filled, row, strict=True))
+    return _in_database(instance)
 
 
-def update(instance: models.Model) -> None:
-    sql, parameters = updating(instance)
-    rows(sql, *parameters)
+def changes(instance: models.Model) -> Values:
+    """A copy of what differs from the last time it was read or asked. The caller must write it."""
+    model, held = type(instance), vars(instance)
+    layout, stored = _layout(model), held.setdefault(_STORED, {})
+    before = _decoded(model, stored)
+    changed = {
+        column: held[column]
+        for column in layout.columns
+        if column in held
+        and not isinstance(held[column], DatabaseDefault)
+        and (column not in before or before[column] != held[column])
+    }
+    if instance.pk is None:
+        del changed[model._meta.pk.attname]
+    documents = {column: to_json(changed[column]) for column in layout.documents if column in changed}
+    stored |= changed | documents
+    return changed | _decoded(model, documents)
 
 
-def inserting(*instances: models.Model) -> Statement:
-    """Of one model, with the same fields given."""
-    options = instances[0]._meta
-    fields = [field for field in options.concrete_fields if not _left_to_database(instances[0], field)]
-    places = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(instances))
-    values = [value for instance in instances for value in _values(instance, fields)]
-    return f"INSERT INTO {options.db_table} ({_columns(fields)}) VALUES {places}", values
+def inserting(model: type[models.Model], given: list[Values]) -> Statement:
+    """As one JSON parameter, so that any number of rows is the same prepared statement."""
+    table, columns = model._meta.db_table, ", ".join(map(_quoted, given[0]))
+    source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
+    return f"INSERT INTO {table} ({columns}) {source}", [to_json(given).decode()]
 
 
-def updating(instance: models.Model, *only: str) -> Statement:
-    """Unless some are named, it writes every field that is loaded: the caller must hold the row's lock."""
-    options, names = instance._meta, only or instance.__dict__
-    fields = [f for f in options.concrete_fields if f.attname in names and not f.primary_key]
-    assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
-    return f"UPDATE {options.db_table} SET {assignments} WHERE id = %s", [
-        *_values(instance, fields),
-        instance.pk,
-    ]
-
-
-def together(*statements: Statement) -> None:
-    """One round trip. None of the statements sees another's effect, and only the last may be a SELECT."""
-    *earlier, (last, _) = statements
-    steps = ", ".join(f"step_{number} AS ({sql})" for number, (sql, _) in enumerate(earlier))
-    rows(f"WITH {steps} {last}", *(value for _, values in statements for value in values))
+def updating(model: type[models.Model], pk: object, values: Values) -> Statement:
+    table, columns = model._meta.db_table, ", ".join(map(_quoted, sorted(values)))
+    source = f"SELECT {columns} FROM json_populate_record(NULL::{table}, %s)"
+    return f"UPDATE {table} SET ({columns}) = ({source}) WHERE id = %s", [to_json(values).decode(), pk]
 
 
 class _FollowsDirectly(ForwardManyToOneDescriptor):  # type: ignore[type-arg]
@@ -126,28 +133,44 @@ def _remembered(model: type[models.Model], pk: object, created_at: datetime) -> 
     return _by_id(model, pk)
 
 
+class _Layout(NamedTuple):
+    columns: list[str]
+    """Each is also its attribute's name."""
+    documents: list[str]
+    """Those that hold JSON. It is remembered as text, which no change in place can reach."""
+
+
 @cache
-def _selection(model: type[models.Model], without: tuple[str, ...]) -> tuple[list[Any], list[Any], str]:
-    """The fields; those of them that link to a row which never changes; and SQL for both."""
+def _layout(model: type[models.Model]) -> _Layout:
+    fields = model._meta.concrete_fields
+    return _Layout(
+        [f.attname for f in fields], [f.attname for f in fields if isinstance(f, models.JSONField)]
+    )
+
+
+@cache
+def _selection(model: type[models.Model], without: tuple[str, ...]) -> tuple[list[str], list[Any], str]:
+    """The columns; the fields that link to a row which never changes; and SQL for the time and both."""
     fields: list[Any] = [field for field in model._meta.concrete_fields if field.name not in without]
     lasting = [f for f in fields if isinstance(f, Link) and hasattr(f.related_model, "never_changes")]
-    births = "".join(
-        f", (SELECT created_at FROM {link.related_model._meta.db_table} WHERE id = it.{link.column})"
+    columns = [field.attname for field in fields]
+    wanted = ["clock_timestamp()", *(f"it.{_quoted(column)}" for column in columns)]
+    wanted += [
+        f"(SELECT created_at FROM {link.related_model._meta.db_table} WHERE id = it.{link.column})"
         for link in lasting
-    )
-    return fields, lasting, f"SELECT {_columns(fields, 'it.')}{births} FROM {model._meta.db_table} it"
+    ]
+    return columns, lasting, f"SELECT {', '.join(wanted)} FROM {model._meta.db_table} it"
 
 
-def _columns(fields: Sequence[Any], prefix: str = "") -> str:
-    return ", ".join(f'{prefix}"{field.column}"' for field in fields)
+def _decoded(model: type[models.Model], stored: Values) -> Values:
+    return stored | {name: from_json(stored[name]) for name in _layout(model).documents if stored.get(name)}
 
 
-def _values(instance: models.Model, fields: Sequence[Any]) -> list[Any]:
-    database = connections[DEFAULT_DB_ALIAS]
-    values = ((field, instance.__dict__[field.attname]) for field in fields)
-    return [None if value is None else field.get_db_prep_save(value, database) for field, value in values]
+def _in_database(instance: M) -> M:
+    state = vars(instance).setdefault("_state", ModelState())
+    state.adding, state.db = False, DEFAULT_DB_ALIAS
+    return instance
 
 
-def _left_to_database(instance: models.Model, field: Any) -> bool:
-    value = instance.__dict__[field.attname]
-    return isinstance(value, DatabaseDefault) or (field.primary_key and value is None)
+def _quoted(column: str) -> str:
+    return f'"{column}"'

@@ -5,9 +5,14 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
-from workflow.models import AccountPause, Task
-from workflow.protocol.phases import Phase
+from workflow.models import AccountPause, Task, direct
 from workflow.selectors.nodes import is_online
+
+_UNFINISHED_PARENTS = """
+SELECT from_task_id, to_task_id, phase FROM workflow_task_parents
+JOIN workflow_task parent ON parent.id = to_task_id
+WHERE from_task_id = ANY(%s::bigint[]) AND phase IS DISTINCT FROM 'done' ORDER BY to_task_id
+"""
 
 
 def waiting_on(tasks: Sequence[Task]) -> dict[int, list[str]]:
@@ -15,10 +20,7 @@ def waiting_on(tasks: Sequence[Task]) -> dict[int, list[str]]:
     reasons: dict[int, list[str]] = defaultdict(list)
     waiting = [task for task in tasks if task.waiting]
     if waiting:
-        edges = Task.parents.through.objects.filter(from_task__in=waiting).exclude(to_task__phase=Phase.DONE)
-        for child, parent, phase in edges.order_by("to_task").values_list(
-            "from_task", "to_task", "to_task__phase"
-        ):
+        for child, parent, phase in direct.rows(_UNFINISHED_PARENTS, [task.pk for task in waiting]):
             reasons[child].append(f"task {parent} to be accepted (it is {phase})")
     for task in waiting:
         reasons.setdefault(task.pk, [_the_node(task, "to pin the base commit")])
@@ -27,7 +29,8 @@ def waiting_on(tasks: Sequence[Task]) -> dict[int, list[str]]:
     if not offered:
         return reasons
     now = timezone.now()
-    paused = AccountPause.objects.filter(node__in={attempt.node_id for _, attempt in offered}, until__gt=now)
+    nodes = list({attempt.node_id for _, attempt in offered})
+    paused = direct.select(AccountPause, "WHERE node_id = ANY(%s) AND until > %s", nodes, now)
     pauses = {(pause.node_id, pause.runtime, pause.account): pause.until for pause in paused}
     for task, attempt in offered:
         if until := pauses.get((attempt.node_id, attempt.runtime or "", attempt.account or "")):

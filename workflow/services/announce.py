@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 from workflow.doorbells import ServerJob, ring_node, ring_worker
-from workflow.models import Announcement, Delivery, NodeJob, Task, Webhook, direct
+from workflow.models import Announcement, Delivery, NodeJob, Task, Webhook, batch, direct
 from workflow.protocol.jobs import Announce, Merge, Pin
 from workflow.protocol.node import Bell
 from workflow.selectors.attempts import attempts_so_far
@@ -20,12 +20,10 @@ def announce(task: Task) -> None:
         "timestamp": task.last_event_at.isoformat(),
         "data": row.as_json() | {"receipt": {"digest": receipt.digest} if receipt else None},
     }
-    announcement = direct.insert(
-        Announcement(id=announcement_id, task=task, sequence=task.history_length, payload=payload)
-    )
+    batch.add(Announcement(id=announcement_id, task=task, sequence=task.history_length, payload=payload))
     # A webhook that is being removed goes before we look, or after our deliveries are there to go with it.
     for webhook in direct.select(Webhook, "WHERE project_id = %s FOR KEY SHARE", task.project_id):
-        delivery = Delivery.objects.create(announcement=announcement, webhook=webhook)
+        delivery = Delivery.objects.create(announcement_id=announcement_id, webhook=webhook)
         ring_worker(ServerJob.DELIVER, delivery.pk)
 
     if task.node and task.workspace and not task.node.revoked_at:
@@ -46,5 +44,6 @@ def announce(task: Task) -> None:
 
 def owe_job(task: Task, spec: Pin | Merge | Announce) -> None:
     assert task.node_id is not None
-    job = direct.insert(NodeJob(node_id=task.node_id, task=task, kind=spec.kind, spec=spec.as_json()))
+    job = NodeJob(node_id=task.node_id, task=task, kind=spec.kind, spec=spec.as_json())
+    batch.add(job)
     ring_node(task.node_id, Bell.JOB, job.pk)

@@ -4,14 +4,14 @@ from datetime import timedelta
 
 from workflow.decisions.settlement import backoff_seconds, spends_an_attempt
 from workflow.doorbells import ServerJob, ring_node, ring_worker
-from workflow.models import Attempt, Task, direct
+from workflow.models import Attempt, Task, batch, direct
+from workflow.models.batch import now
 from workflow.protocol.events import Failure
 from workflow.protocol.node import Bell
 from workflow.protocol.phases import Phase, Purpose
 from workflow.protocol.reasons import Outcome, Reason
 from workflow.selectors.attempts import attempts_so_far
 from workflow.services.history import SERVER
-from workflow.services.locks import now
 from workflow.services.phases import block, move
 
 
@@ -50,7 +50,7 @@ def publish(task: Task, attempt: Attempt, outcome: Outcome | Reason, detail: str
     if attempt.leased:
         ring_node(attempt.node_id, Bell.STOP, attempt.pk)
     attempt.outcome, attempt.detail, attempt.completed_at = outcome, detail, now()
-    direct.update(attempt)
+    batch.update(attempt)
     task.active_attempt = None
 
 

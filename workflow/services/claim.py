@@ -3,13 +3,14 @@ from uuid import UUID
 
 from django.conf import settings
 
-from workflow.models import Attempt, Node, direct
+from workflow.models import Attempt, Node, batch, direct
+from workflow.models.batch import now
 from workflow.protocol import limits
 from workflow.protocol.contract import CriterionKind
 from workflow.protocol.node import ClaimReply
 from workflow.protocol.phases import Phase, Purpose
 from workflow.selectors.assignments import assignment_of, next_offer
-from workflow.services.locks import lock_attempt, lock_name, now
+from workflow.services.locks import lock_attempt, lock_name
 from workflow.services.phases import move
 from workflow.services.revocation import block_if_unauthorized
 from workflow.services.settle import settle_attempt
@@ -57,7 +58,7 @@ def _repeat(node: Node, attempt_id: UUID) -> ClaimReply:
     if not unheard or attempt.lease_expires_at <= now():
         return ClaimReply(assignment=None, spent=True)
     _start_lease(attempt)
-    direct.update(attempt)
+    batch.update(attempt)
     return ClaimReply(assignment=assignment_of(attempt), more=True)
 
 
@@ -76,4 +77,4 @@ def _lease(attempt: Attempt, key: UUID) -> None:
         seconds=steps + terms.limits.max_seconds + limits.SETTLEMENT_SECONDS
     )
     _start_lease(attempt)
-    direct.update(attempt)
+    batch.update(attempt)

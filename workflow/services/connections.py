@@ -6,7 +6,7 @@ from django.db.models import Q
 from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken, clear_expired
 
 from workflow.actor import Actor
-from workflow.services.locks import now
+from workflow.models.batch import now
 from workflow.services.transactions import atomically
 
 

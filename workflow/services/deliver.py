@@ -6,10 +6,10 @@ from django.db import connection
 
 from workflow.doorbells import ServerJob, ring_worker
 from workflow.models import Delivery
+from workflow.models.batch import now
 from workflow.models.rules import Clock
 from workflow.outbound.subscribers import send
 from workflow.protocol import limits
-from workflow.services.locks import now
 
 
 def try_delivery(delivery_id: int) -> None:

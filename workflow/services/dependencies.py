@@ -50,7 +50,7 @@ def set_parents(task: Task, after: list[int]) -> None:
 
 @atomically
 def advance(task_id: int) -> None:
-    task = lock_task(task_id)
+    task = lock_task(task_id, whole=True)
     if task.waiting:
         start_if_due(task)
 

@@ -8,12 +8,13 @@ from workflow import broker
 from workflow.actor import Actor
 from workflow.credentials import NODE_TOKEN, derived_secret, hashed, new_secret
 from workflow.models import Node
+from workflow.models.batch import now
 from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.access import EnrolmentCode, OnNode, Role
 from workflow.protocol.errors import BadInput, Conflict, NotAuthenticated
 from workflow.protocol.node import Enrolment, NodeCredentials
-from workflow.services.locks import lock_name, now
+from workflow.services.locks import lock_name
 from workflow.services.nodes import LOCAL, require_ownership
 from workflow.services.transactions import atomically
 

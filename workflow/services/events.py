@@ -5,8 +5,9 @@ from uuid import UUID
 
 from django.conf import settings
 
-from workflow.doorbells import ServerJob, notifying, ring_worker
-from workflow.models import Attempt, AttemptEvent, DiffFile, Node, Task, direct
+from workflow.doorbells import ServerJob, ring_worker
+from workflow.models import Attempt, AttemptEvent, DiffFile, Node, Task, batch
+from workflow.models.batch import now
 from workflow.protocol import limits
 from workflow.protocol.errors import Conflict, NotFound
 from workflow.protocol.events import AgentExited, BranchMoved, Diff, Ended, Event, Log, Preparing, Running
@@ -16,22 +17,22 @@ from workflow.protocol.reasons import Reason
 from workflow.protocol.schema import digest_of_bytes
 from workflow.services.attempts import cut_short
 from workflow.services.history import record
-from workflow.services.locks import lock_attempt, now
+from workflow.services.locks import lock_attempt
 from workflow.services.phases import move
 from workflow.services.reaper import reap_if_overdue
 from workflow.services.transactions import atomically
 
 
 @atomically
-def take_events(node: Node, attempt_id: UUID, batch: EventBatch) -> EventsTaken:
-    task, attempt = _lock_own(node, attempt_id, batch.fence)
+def take_events(node: Node, attempt_id: UUID, given: EventBatch) -> EventsTaken:
+    task, attempt = _lock_own(node, attempt_id, given.fence)
     moment = now()
     reap_if_overdue(task, attempt, moment)
     stored_before = attempt.sequence
-    _refuse_contradictions(attempt, [event for event in batch.events if event.sequence <= stored_before])
+    _refuse_contradictions(attempt, [event for event in given.events if event.sequence <= stored_before])
 
     rows = []
-    for event in batch.events:
+    for event in given.events:
         if event.sequence <= stored_before:
             continue
         if event.sequence != attempt.sequence + 1 or attempt.ended_at:
@@ -41,17 +42,14 @@ def take_events(node: Node, attempt_id: UUID, batch: EventBatch) -> EventsTaken:
         rows.append(_row(attempt, event))
         _apply(task, attempt, event, f"node {node}", moment)
 
-    if rows:
-        kinds = {row.kind for row in rows}
-        changed = ["sequence"] if kinds == {"log"} else []
-        writes = [direct.updating(attempt, *changed), direct.inserting(*rows)]
-        if "log" in kinds:
-            if attempt.leased:
-                task.last_event_at = max(moment, task.last_event_at)
-                writes.append(direct.updating(task, "last_event_at"))
-            writes.append(notifying(f"log:{task.pk}"))
-        direct.together(*writes)
-    return EventsTaken(sequence=batch.events[-1].sequence if batch.events else attempt.sequence)
+    if any(row.kind == "log" for row in rows):
+        batch.notify(f"log:{task.pk}")
+        if attempt.leased:
+            task.last_event_at = max(moment, task.last_event_at)
+    batch.update(task)
+    batch.update(attempt)
+    batch.add(*rows)
+    return EventsTaken(sequence=given.events[-1].sequence if given.events else attempt.sequence)
 
 
 @atomically
@@ -59,7 +57,7 @@ def abandon(node: Node, attempt_id: UUID, given: Abandonment) -> None:
     task, attempt = _lock_own(node, attempt_id, given.fence)
     if given.commit and not attempt.commit:
         attempt.commit = given.commit
-        attempt.save(update_fields=["commit"])
+        batch.update(attempt)
         record(task, "work_kept", f"node {node}", given.commit, attempt)
     if attempt.leased:
         detail = f"The server refused an event of this attempt: {given.detail}"
@@ -125,7 +123,6 @@ def _apply(task: Task, attempt: Attempt, event: Event, actor: str, moment: datet
             _store_diff(attempt, diff)
         case BranchMoved(branch=branch) if attempt.leased:
             task.branch = branch
-            direct.update(task)
         case Ended() as ended:
             _end(task, attempt, ended, actor, moment)
 
@@ -154,12 +151,7 @@ def _end(task: Task, attempt: Attempt, ended: Ended, actor: str, moment: datetim
 def _store_diff(attempt: Attempt, diff: Diff) -> None:
     stored, left_out = attempt.diff_sizes.get(diff.against, (0, 0))
     files = diff.files[: max(0, limits.DIFF_FILES - stored)]
-    rows = [
-        DiffFile(attempt=attempt, against=diff.against, position=position, **file.model_dump())
-        for position, file in enumerate(files, stored + 1)
-    ]
-    for start in range(0, len(rows), limits.ITEMS_PER_LIST):  # A statement takes 65,535 parameters.
-        sql, parameters = direct.inserting(*rows[start : start + limits.ITEMS_PER_LIST])
-        direct.rows(sql, *parameters)
+    for position, file in enumerate(files, stored + 1):
+        batch.add(DiffFile(attempt=attempt, against=diff.against, position=position, **file.model_dump()))
     left_out += diff.files_left_out + len(diff.files) - len(files)
     attempt.diff_sizes[diff.against] = (stored + len(files), left_out)

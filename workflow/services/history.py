@@ -1,10 +1,9 @@
 """Saving a task: never without a numbered entry in its history."""
 
-from workflow.doorbells import notifying
-from workflow.models import Attempt, HistoryEntry, Task, direct
+from workflow.models import Attempt, HistoryEntry, Task, batch
+from workflow.models.batch import now
 from workflow.protocol import limits
 from workflow.protocol.text import clip
-from workflow.services.locks import now
 
 SERVER = "heyaira"
 
@@ -29,5 +28,6 @@ def record(
         detail=clip(detail, limits.NOTE_BYTES),
     )
     resting = [f"rest:{task.pk}", f"log:{task.pk}"] if at_rest else []
-    news = notifying(f"task:{task.pk}", f"project:{task.project_id}", *resting)
-    direct.together(direct.updating(task), direct.inserting(entry), news)
+    batch.update(task)
+    batch.add(entry)
+    batch.notify(f"task:{task.pk}", f"project:{task.project_id}", *resting)

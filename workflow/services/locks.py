@@ -1,6 +1,5 @@
 """Locks, always in this order: a project's plans and profiles, then a task, then its attempt."""
 
-from datetime import datetime
 from uuid import UUID
 
 from workflow.actor import Actor
@@ -14,12 +13,6 @@ from workflow.selectors.tasks import LONG_FIELDS, no_such_task
 _LOCK = "FOR NO KEY UPDATE"
 
 
-def now() -> datetime:
-    """The database's clock, which owns every lease and deadline."""
-    moment: datetime = direct.rows("SELECT clock_timestamp()")[0][0]
-    return moment
-
-
 def lock_name(name: str) -> None:
     direct.rows("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", name)
 
@@ -28,8 +21,9 @@ def lock_project(project_id: int) -> None:
     lock_name(f"project:{project_id}")
 
 
-def lock_task(task_id: int) -> Task:
-    [task] = direct.select(Task, f"WHERE id = %s {_LOCK}", task_id, without=LONG_FIELDS)
+def lock_task(task_id: int, whole: bool = False) -> Task:
+    """Unless `whole`, its goal and terms load only when they are read."""
+    [task] = direct.select(Task, f"WHERE id = %s {_LOCK}", task_id, without=() if whole else LONG_FIELDS)
     return task
 
 

@@ -4,12 +4,13 @@ from datetime import timedelta
 from uuid import UUID
 
 from workflow.models import Node, NodeJob, Task, direct
+from workflow.models.batch import now
 from workflow.protocol import limits
 from workflow.protocol.errors import BadInput
 from workflow.protocol.jobs import Announced, JobFailed, JobResult, Merged, Pinned
 from workflow.protocol.views import MergeView
 from workflow.services.history import record
-from workflow.services.locks import lock_task, now
+from workflow.services.locks import lock_task
 from workflow.services.merge import note_merge
 from workflow.services.phases import block
 from workflow.services.start import freeze
@@ -26,7 +27,7 @@ def finish_job(node: Node, job_id: UUID, given: JobResult) -> None:
     job = direct.first(NodeJob, _OWED, job_id, node.pk)
     if job is None:  # A replay, or a job that was withdrawn.
         return
-    task, actor = lock_task(job.task_id), f"node {node}"
+    task, actor = lock_task(job.task_id, whole=job.kind == "pin"), f"node {node}"
     if not direct.rows(f"DELETE FROM workflow_nodejob {_OWED} RETURNING id", job_id, node.pk):
         return  # The same, while we waited for the lock.
     match job.kind, given.result:

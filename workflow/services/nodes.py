@@ -4,8 +4,8 @@ from django.db.models import Q
 
 from workflow import broker
 from workflow.actor import Actor
-from workflow.doorbells import notify
 from workflow.models import Node
+from workflow.models.batch import notify
 from workflow.models.rules import Clock
 from workflow.protocol.access import OnNode, Role
 from workflow.protocol.errors import Forbidden, NotFound

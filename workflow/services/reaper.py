@@ -6,13 +6,14 @@ from uuid import UUID
 from django.conf import settings
 
 from workflow.models import Attempt, Task
+from workflow.models.batch import now
 from workflow.protocol import limits
 from workflow.protocol.phases import Phase
 from workflow.protocol.reasons import Reason
 from workflow.protocol.views import MergeView
 from workflow.services.attempts import cut_short
 from workflow.services.history import SERVER
-from workflow.services.locks import lock_attempt, lock_task, now
+from workflow.services.locks import lock_attempt, lock_task
 from workflow.services.merge import note_merge
 from workflow.services.transactions import atomically
 

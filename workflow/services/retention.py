@@ -16,10 +16,10 @@ from workflow.models import (
     NodeJob,
     direct,
 )
+from workflow.models.batch import now
 from workflow.protocol import limits
 from workflow.protocol.phases import FINAL
 from workflow.services.connections import forget_unused_clients
-from workflow.services.locks import now
 
 # Rows that a transaction holds stay for the next time: waiting for them could deadlock.
 _GATHER_TALLIES = """

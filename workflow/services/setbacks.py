@@ -3,12 +3,12 @@
 from datetime import timedelta
 
 from workflow.models import AccountPause, Attempt, Task
+from workflow.models.batch import now
 from workflow.protocol import limits
 from workflow.protocol.events import Failure
 from workflow.protocol.phases import Purpose
 from workflow.protocol.reasons import Reason
 from workflow.services.attempts import offer
-from workflow.services.locks import now
 from workflow.services.phases import block
 
 

@@ -4,7 +4,7 @@ import logging
 from uuid import UUID
 
 from workflow.decisions.settlement import Step, settle_work
-from workflow.models import Attempt, Task
+from workflow.models import Attempt, Task, batch
 from workflow.outages import is_outage
 from workflow.protocol import limits
 from workflow.protocol.phases import Phase, Purpose
@@ -63,7 +63,7 @@ def _settle_work(task: Task, attempt: Attempt) -> None:
 def _count_failure(attempt_id: UUID, error: Exception) -> None:
     task, attempt = lock_attempt(attempt_id)
     attempt.settlement_tries += 1
-    attempt.save(update_fields=["settlement_tries"])
+    batch.update(attempt)
     if attempt.outcome is None and attempt.settlement_tries >= limits.SETTLEMENT_TRIES:
         detail = f"Settlement failed {attempt.settlement_tries} times with {type(error).__name__}."
         cut_short(task, Reason.SETTLEMENT_FAILED, detail)

@@ -7,11 +7,11 @@ from django.contrib.auth.models import User
 from workflow.actor import Actor
 from workflow.credentials import API_TOKEN, hashed, new_secret
 from workflow.models import ApiToken, LoginLink
+from workflow.models.batch import now
 from workflow.models.rules import Clock
 from workflow.protocol import limits
 from workflow.protocol.access import CreateToken, NewToken, Role
 from workflow.protocol.errors import Conflict, NotFound
-from workflow.services.locks import now
 
 
 def create_token(actor: Actor, given: CreateToken) -> NewToken:

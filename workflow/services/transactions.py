@@ -6,6 +6,7 @@ from typing import ParamSpec, TypeVar
 from django.db import OperationalError, connection, transaction
 from psycopg.errors import DeadlockDetected
 
+from workflow.models.batch import gathering
 from workflow.protocol import limits
 
 logger = logging.getLogger(__name__)
@@ -18,7 +19,7 @@ def atomically(service: Callable[P, T]) -> Callable[P, T]:
 
     Services keep the lock order among themselves. A migration or an administrator's session need not.
     """
-    once = transaction.atomic(service)
+    once = transaction.atomic(gathering()(service))
 
     @wraps(service)
     def run(*args: P.args, **kwargs: P.kwargs) -> T:
