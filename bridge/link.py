@@ -68,7 +68,8 @@ class Link:
         self._headers = {PROTOCOL_HEADER: str(PROTOCOL_VERSION), "Content-Type": "application/json"}
         if token:
             self._headers["Authorization"] = f"Bearer {token}"
-        self._pool = _connections_to(self.url)
+        self._pool = _connections_to(self.url).connection_from_url(self.url)
+        self._prefix = f"{urllib3.util.parse_url(self.url).path or ''}/api/v1/node"
 
     def call(
         self, path: str, body: Schema | str, reply: type[Reply], timeout: float = limits.NODE_CALL_SECONDS
@@ -76,13 +77,14 @@ class Link:
         """Raises `Refused`, or `Unavailable` where the same call is worth making again."""
         data = body if isinstance(body, str) else body.model_dump_json()
         try:
-            response = self._pool.request(
+            response = self._pool.urlopen(
                 "POST",
-                f"{self.url}/api/v1/node/{path}",
+                f"{self._prefix}/{path}",
                 body=data.encode(),
                 headers=self._headers,
                 timeout=timeout,
                 retries=False,
+                assert_same_host=False,
             )
             if response.status == 200:
                 return reply.model_validate_json(response.data)

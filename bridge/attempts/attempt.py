@@ -84,6 +84,9 @@ class Attempt:
         with suppress(Blocked, OSError):
             if self._context:
                 self._context.discard_checkouts()
+                if self.assignment.purpose is Purpose.VERIFY:  # The next task often starts from there too.
+                    base = self.assignment.contract.base
+                    self._context.repository.checkouts.expect(base, base)
                 return
             checkouts = self._repository().checkouts
             for name in checkouts.names():
@@ -155,6 +158,8 @@ class Attempt:
         self._kept = True
         for note in frozen.notes:
             self._log.note(note)
+        if frozen.work.changed and not failure:
+            repository.checkouts.expect(frozen.work.commit, self.assignment.contract.base)
         setup = self._context.workspace.setup if self._context else None
         for diff in diffs(
             repository, self.assignment, setup, self.outbox.began.start, frozen.work.commit, self._log

@@ -1,6 +1,7 @@
 """Where an attempt or a merge runs things: private checkouts of one workspace, each with its confinement."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from uuid import UUID
 
 from bridge.home import BridgeHome
@@ -39,7 +40,7 @@ class Bench:
     def workspace(self) -> Workspace:
         return self.grant.workspace
 
-    @property
+    @cached_property
     def repository(self) -> Repository:
         return repository_of(self.home, self.grant.name, self.workspace)
 

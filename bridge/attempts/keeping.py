@@ -1,13 +1,13 @@
 """Keeping a work attempt's checkout in Git, however the attempt ended."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from bridge.attempts.bench import checkout_name
 from bridge.attempts.failures import failure_of
 from bridge.errors import Blocked
 from bridge.repository import Checkout, Frozen, Repository, describe, diff_events, freeze
+from bridge.repository.program import meanwhile
 from bridge.supervision.log import AttemptLog
 from bridge.verification import guarded_edits
 from workflow.protocol.events import Diff
@@ -44,8 +44,7 @@ def diffs(
     if kept == base:
         return
     try:
-        with ThreadPoolExecutor(1) as beside:
-            edits = beside.submit(guarded_edits, repository.objects, assignment.contract, setup, kept)
+        with meanwhile(partial(guarded_edits, repository.objects, assignment.contract, setup, kept)) as edits:
             read = partial(
                 diff_events, repository.objects, new=kept, is_guarded=lambda p: p in edits.result()
             )

@@ -76,7 +76,8 @@ class Outbox:
         with self._changed:
             if self.ended is None:
                 self._add(Event(sequence=self._sequence + 1, body=body))
-                self._changed.notify_all()
+                if self.ended or len(self._unsent) == 1:  # Nobody waits for any other.
+                    self._changed.notify_all()
 
     def begin_work(self, start: str) -> None:
         with self._changed:

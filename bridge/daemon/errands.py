@@ -95,7 +95,8 @@ class Errands:
             outcome = JobResult(result=JobFailed(failure=failure))
         result = outcome.model_dump_json()
         with suppress(OSError, Forbidden):
-            write_privately(self._home.outbox / f"{job.id}{_RESULT}", result)
+            if job.spec.kind != "pin":  # A pin may just as well be made again.
+                write_privately(self._home.outbox / f"{job.id}{_RESULT}", result)
             if isinstance(job.spec, Announce) and job.spec.phase in FINAL:
                 if job.spec.handover:  # A task that is cancelled in the queue has not taken it yet.
                     take_handover(self._home, job.spec.handover, job.spec.workspace, job.task)

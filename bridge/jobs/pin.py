@@ -27,6 +27,7 @@ def pin(spec: Pin, task: int, home: BridgeHome) -> Pinned:
     held_out = {ref: _held_out(repository, base, ref, globs) for ref, globs in spec.held_out.items()}
     for commit in (base, *held_out.values()):
         repository.kept.pin(commit)
+    repository.checkouts.expect(base, base)
     return Pinned(base=base, held_out=held_out, policy=grant.digest)
 
 

@@ -4,7 +4,7 @@ import itertools
 import os
 from pathlib import Path
 
-from bridge.repository.program import GitFailed, complaint, failing_as
+from bridge.repository.program import GitFailed, failing_as
 from bridge.repository.source import Source, content
 from workflow.protocol.reasons import Reason
 
@@ -39,16 +39,14 @@ class ResultBranches:
             # Recorded first: after a crash between the two steps the branch is still known as the Bridge's.
             with (self._folder / str(task)).open("a", encoding="utf-8") as record:
                 record.write(f"{name} {commit}\n")
-            result = self._source.git.attempt(
-                "update-ref", "--no-deref", f"refs/heads/{name}", commit, current or ""
-            )
-            problem = complaint(result.stderr)
-            if not result.returncode:
+            try:
+                self._source.move_ref(f"refs/heads/{name}", commit, current)
                 return name
-            if not any(sign in problem for sign in _NAME_TAKEN):
-                raise GitFailed(problem)
-            if "exists; cannot create" in problem:  # A branch has the name of one of this one's folders.
-                wanted = wanted.replace("/", "-")
+            except GitFailed as problem:
+                if not any(sign in str(problem) for sign in _NAME_TAKEN):
+                    raise
+                if "exists; cannot create" in str(problem):  # A branch has the name of one of its folders.
+                    wanted = wanted.replace("/", "-")
         raise AssertionError
 
     def remove(self, name: str, commit: str) -> None:

@@ -4,12 +4,14 @@ import json
 import shutil
 import threading
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
 from uuid import uuid4
 
 from bridge.repository import lfs, submodules
+from bridge.repository.ahead import Ahead, Wish
 from bridge.repository.attributes import NO_CONVERSION
 from bridge.repository.checkout import Checkout, Record, control_git
 from bridge.repository.history import Histories
@@ -32,6 +34,7 @@ class Checkouts:
         self._trash = Trash(state / "trash")
         self._histories = Histories(objects, state / "histories", self._trash)
         self._spares = Spares(state / "spares", self._trash, self._write_spare, self._refresh_spare)
+        self._ahead = Ahead(state / "ahead", self._trash, self._write_expected, self._histories.take_back)
         self._submodules: dict[Path | str, Checkouts] = {}
         self._lock = threading.Lock()
         self._download = lru_cache(maxsize=16)(partial(lfs.download, objects.source))
@@ -45,18 +48,19 @@ class Checkouts:
         folder = self._folder / name
         self._trash.take(folder)
         try:
-            large = len(self._objects.files(base)) >= limits.SPARE_FROM_FILES
-            conversions = self._objects.conversions(base)
-            # A checkout of the base itself begins a task. One of another commit may be all that is wanted.
-            held = (
-                self._spares.take(folder, base, conversions, more_to_come=commit == base) if large else None
-            )
-            checkout = self._fill(folder / TREE, folder / CONTROL, commit, base, held)
+            wish = self._wish(commit, base)
+            history = self._ahead.take(wish, folder) or self._write_whole(folder, wish)
+            checkout = self._finish(folder / TREE, folder / CONTROL, commit, base, history)
         except BaseException:
             self._trash.take(folder)
             raise
         checkout.on_discard.append(partial(self._trash.take, folder))
         return checkout
+
+    def expect(self, commit: str, base: str) -> None:
+        """Begin on a checkout that `make` is likely to be asked for soon."""
+        with suppress(OSError):
+            self._ahead.begin(self._wish(commit, base))
 
     def names(self) -> list[str]:
         return sorted(folder.name for folder in self._folder.iterdir())
@@ -82,20 +86,46 @@ class Checkouts:
             self._trash.take(git_dir)
         return {words[0]: int(words[2]) for words in map(str.split, answers.splitlines()) if len(words) == 3}
 
-    def _fill(self, tree: Path, control: Path, commit: str, base: str, held: str | None = None) -> Checkout:
-        """`held` is the commit whose files are there already."""
+    def _wish(self, commit: str, base: str) -> Wish:
+        return Wish(commit, base, self._objects.source.shallow())
+
+    def _is_large(self, base: str) -> bool:
+        return len(self._objects.files(base)) >= limits.SPARE_FROM_FILES
+
+    def _write_expected(self, folder: Path, wish: Wish) -> Path | None:
+        """A large base has its spares, and is too much to write on a guess."""
+        large_base = wish.commit == wish.base and self._is_large(wish.base)
+        return None if large_base else self._write_whole(folder, wish)
+
+    def _write_whole(self, folder: Path, wish: Wish) -> Path:
+        commit, base, held = wish.commit, wish.base, None
+        if self._is_large(base):
+            # A checkout of the base itself begins a task. One of another commit may be all that is wanted.
+            conversions = self._objects.conversions(base)
+            held = self._spares.take(folder, base, conversions, more_to_come=commit == base)
+        return self._fill(folder / TREE, folder / CONTROL, commit, base, held)
+
+    def _fill(self, tree: Path, control: Path, commit: str, base: str, held: str | None = None) -> Path:
+        """The files and their .git. Returns the history that it borrows. `held` is there already."""
+        config = lfs.FILTER * (lfs.ATTRIBUTE in self._objects.conversions(base))
+        with ExitStack() as on_failure:
+            with meanwhile(partial(self._write, tree, control, commit, base, held)):
+                history = self._histories.lend(tree / ".git", commit, base, config)
+                on_failure.callback(self._histories.take_back, history)
+            shutil.copy2(control / "index", tree / ".git/index")
+            on_failure.pop_all()
+        return history
+
+    def _finish(self, tree: Path, control: Path, commit: str, base: str, history: Path) -> Checkout:
+        """What depends on the user's own settings and submodules is never done ahead."""
         objects = self._objects
         links = [path for path, entry in objects.files(commit).items() if entry.mode == SUBMODULE]
-        checkout = Checkout(objects, self._histories, tree, control, Record(commit, base, links))
+        checkout = Checkout(objects, self._histories, tree, control, Record(commit, base, links), [history])
+        checkout.on_discard.append(partial(self._histories.take_back, history))
         try:
-            with meanwhile(partial(self._write, tree, control, commit, base, held)):
-                history = self._histories.lend(tree / ".git", commit, base, lfs.FILTER * checkout.uses_lfs)
-                checkout.readable.append(history)
-                checkout.on_discard.append(partial(self._histories.take_back, history))
             excludes = objects.source.excludes()
             for git_dir in (control, tree / ".git"):
                 (git_dir / "info/exclude").write_bytes(excludes)
-            shutil.copy2(control / "index", tree / ".git/index")
             for number, path in enumerate(links):
                 self._fill_submodule(checkout, path, control / f"submodule-{number}")
             if links:
@@ -138,7 +168,8 @@ class Checkouts:
                 inner._objects.source.fetch("origin", needed)
                 if not inner._objects.has(needed):
                     raise GitFailed(f"submodule {path} and its remote lack the commit {needed[:12]}")
-        filled = checkout.submodules[path] = inner._fill(checkout.path / path, control, commit, base)
+        where = checkout.path / path, control, commit, base
+        filled = checkout.submodules[path] = inner._finish(*where, inner._fill(*where))
         checkout.readable += filled.readable
         checkout.on_discard.append(filled.discard)
 

@@ -13,7 +13,7 @@ from bridge.repository.ignores import ignored_at
 from bridge.repository.kept import work_ref
 from bridge.repository.leaks import Leaks
 from bridge.repository.objects import SUBMODULE, Change, Entry, Objects
-from bridge.repository.program import failing_as, meanwhile
+from bridge.repository.program import failing_as
 from bridge.repository.staging import stage
 from workflow.protocol.events import KeptWork
 from workflow.protocol.reasons import Reason
@@ -39,9 +39,8 @@ def freeze(
     objects, ref = checkout.objects, work_ref(task, attempt)
     freezing = _Freezing(ref, message, Leaks(checkout, credentials))
     commit, tree = freezing.commit(checkout)
-    with meanwhile(partial(objects.source.set_ref, ref, commit)):
-        objects.files(commit)  # The diff and the verification will ask for it.
-        return Frozen(describe(objects, commit, checkout.record.base, result_files, tree), freezing.notes)
+    objects.source.set_ref(ref, commit)
+    return Frozen(describe(objects, commit, checkout.record.base, result_files, tree), freezing.notes)
 
 
 @dataclass

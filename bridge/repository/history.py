@@ -50,6 +50,8 @@ class Histories:
                 "ref: refs/heads/work",
                 plain + identity + quiet + config,
             )
+            for folder in ("refs/heads", "objects", "objects/info"):
+                (git_dir / folder).mkdir(exist_ok=True)
             (git_dir / "refs/heads/work").write_text(f"{commit}\n")
             if commit != _tip(history):
                 self._pack(git_dir / "objects", f"{commit}\n^{_tip(history)}\n", durable=False)

@@ -1,13 +1,12 @@
 """What the Bridge keeps under `refs/heyaira/` in the user's repository."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID
 
 from bridge.repository.objects import Objects
-from bridge.repository.program import EMAIL, NAME, failing_as, quoted
+from bridge.repository.program import failing_as
 from workflow.protocol.node import EarlierWork
 from workflow.protocol.reasons import Reason
 
@@ -84,20 +83,7 @@ class Kept:
         )
 
     def _store(self, ref: str, message: str, files: Mapping[str, bytes | Path]) -> str:
-        def data(content: bytes) -> bytes:
-            return b"data %d\n%b\n" % (len(content), content)
-
-        script = [f"commit {ref}\nmark :1\ncommitter {NAME} <{EMAIL}> {int(time.time())} +0000\n".encode()]
-        script.append(data(f"{message}\n".encode()))
-        for name, content in files.items():
-            if isinstance(content, Path) and content.stat().st_size > 1 << 20:
-                blob = self._objects.git.text("hash-object", "-w", "--no-filters", "--", content)
-                script.append(f"M 100644 {blob} {quoted(name)}\n".encode())
-            else:
-                script.append(f"M 100644 inline {quoted(name)}\n".encode())
-                script.append(data(content.read_bytes() if isinstance(content, Path) else content))
-        script.append(b"\nget-mark :1\ndone\n")
-        git = self._source.git.configured({"core.fsyncMethod": "batch"})
-        commit = git.text("fast-import", "--quiet", "--force", "--done", stdin=b"".join(script))
-        self._source.make_durable(ref)
+        writer = self._objects.writer
+        commit = writer.commit(writer.tree(files), [], message)
+        self._source.set_ref(ref, commit)
         return commit

@@ -2,10 +2,16 @@
 
 import re
 
-from bridge.repository.objects import MergedTree, Objects, commit_tree
-from bridge.repository.program import IDENTITY
+from bridge.repository.objects import MergedTree, Objects
+from bridge.repository.program import EMAIL, NAME
 
 SQUASHED = "HeyAira-Commit"
+_IDENTITY = {
+    "GIT_AUTHOR_NAME": NAME,
+    "GIT_AUTHOR_EMAIL": EMAIL,
+    "GIT_COMMITTER_NAME": NAME,
+    "GIT_COMMITTER_EMAIL": EMAIL,
+}
 _TRAILER = re.compile(r"\n\n(?:[\w-]+: .*\n)+\Z")
 
 
@@ -33,12 +39,14 @@ def delivery_commit(
     """In the user's name if Git knows it. Never signed: nobody is there to give a passphrase."""
     git = objects.source.git
     if git.configured({"user.useConfigOnly": "true"}).attempt("var", "GIT_COMMITTER_IDENT").returncode:
-        git = git.using(**IDENTITY)
+        git = git.using(**_IDENTITY)
     if squash:
         message = message.strip() + "\n"
         message += ("" if _TRAILER.search(message) else "\n") + f"{SQUASHED}: {accepted}"
     git = git.configured({"i18n.commitEncoding": "UTF-8"})
-    return commit_tree(git, tree, [tip] if squash else [tip, accepted], message, "--no-gpg-sign")
+    parents = ["-p", tip] if squash else ["-p", tip, "-p", accepted]
+    said = f"{message.strip()}\n".encode(errors="replace")
+    return git.text("commit-tree", "--no-gpg-sign", *parents, tree, stdin=said)
 
 
 def _squashes(objects: Objects, ours: str, theirs: str) -> dict[str, str]:

@@ -11,15 +11,19 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+from uuid import uuid4
 
 from bridge.repository.attributes import conversions
-from bridge.repository.program import IDENTITY, NO_CONFIGURATION, Git, lay_out, terminated
+from bridge.repository.program import NO_CONFIGURATION, Git, lay_out, terminated
 from bridge.repository.source import Source
+from bridge.repository.standing import Standing
+from bridge.repository.writing import Writer
 from workflow.protocol import limits
 
 SYMLINK, SUBMODULE, FOLDER = "120000", "160000", "040000"
 T = TypeVar("T")
 
+_RAW_CHANGES = ("-r", "-z", "--no-renames", "--no-commit-id", "--ignore-submodules=none")
 _REMEMBERED = 256
 _SMALL_BYTES = 16 * limits.KIB
 
@@ -55,6 +59,8 @@ class Objects:
         self.source = source
         self._git_dir = git_dir
         self.git = self.private(git_dir, "ref: refs/heads/none", "[core]\n\tbare = true\n")
+        self.writer = Writer(self.git)
+        self._differ = Standing(self.git, "diff-tree", "--stdin", *_RAW_CHANGES)
         self._listings: dict[str, Mapping[str, Entry]] = {}
         self._lock = threading.Lock()
         self._trees: dict[str, str] = {}
@@ -79,9 +85,7 @@ class Objects:
         config = self.source.config
         settings |= {key: config[key] for key in adopted if key in config}
         git = Git(git_dir, settings=settings)
-        return git.using(
-            GIT_DIR=git_dir, GIT_OBJECT_DIRECTORY=self.source.objects, **NO_CONFIGURATION, **IDENTITY
-        )
+        return git.using(GIT_DIR=git_dir, GIT_OBJECT_DIRECTORY=self.source.objects, **NO_CONFIGURATION)
 
     def files(self, commit: str) -> Mapping[str, Entry]:
         """Every file, symlink and submodule of a commit, by path."""
@@ -99,9 +103,8 @@ class Objects:
             self.source.complete(commit)
             return dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
         # A commit that was made here costs its changes, however large the repository.
-        raw = self.git.records(
-            "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", parent, commit
-        )
+        end = f"end {uuid4()}\n"  # Git repeats a line that names no commit.
+        raw = self._differ.ask(f"{commit} {parent}\n{end}", end).split("\0")[:-1]
         changed = {change.path: change.new for change in changes_in(raw)}
         files = {**before, **changed}
         return {path: entry for path in sorted(files) if (entry := files[path])}
@@ -172,7 +175,7 @@ class Objects:
         return self.merge_base(commit, ancestor) == ancestor
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
-        commit = commit_tree(self.git, tree, parents, message)
+        commit = self.writer.commit(tree, parents, message)
         self._note_tree(commit, tree)
         with self._lock:
             _remember(self._parents, commit, next(iter(parents), ""), _REMEMBERED)
@@ -215,15 +218,8 @@ class Objects:
         entries = {path: theirs.get(path) for path in paths}
         for path, data in (written or {}).items():
             mode = ours[path].mode if path in ours and ours[path].is_file else "100644"
-            entries[path] = Entry(mode, self.git.text("hash-object", "-w", "--stdin", stdin=data))
+            entries[path] = Entry(mode, self.writer.blob(data))
         return self.commit(self.edited(commit, entries), [commit], "Overlay")
-
-
-def commit_tree(git: Git, tree: str, parents: Iterable[str], message: str, *options: str) -> str:
-    lineage = [part for parent in parents for part in ("-p", parent)]
-    return git.text(
-        "commit-tree", *options, *lineage, tree, stdin=f"{message.strip()}\n".encode(errors="replace")
-    )
 
 
 def changes_in(raw: list[str]) -> list[Change]:

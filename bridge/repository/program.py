@@ -7,26 +7,23 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 from bridge.errors import Blocked
 from bridge.supervision.stop import Stop
 from workflow.protocol import limits
 from workflow.protocol.reasons import Reason
 
+T = TypeVar("T")
+
 OLDEST_GIT = (2, 38)  # For `git merge-tree --write-tree`.
 NAME, EMAIL = "HeyAira", "bridge@heyaira.invalid"
-IDENTITY = {
-    "GIT_AUTHOR_NAME": NAME,
-    "GIT_AUTHOR_EMAIL": EMAIL,
-    "GIT_COMMITTER_NAME": NAME,
-    "GIT_COMMITTER_EMAIL": EMAIL,
-}
 NO_CONFIGURATION = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 
 # Other GIT_ variables, such as those that a hook inherits, would point a command at another repository.
@@ -71,12 +68,31 @@ def interrupted_by(stop: Stop | None) -> Iterator[None]:
         _stop.reset(before)
 
 
+def current_stop() -> Stop:
+    return _stop.get() or Stop()
+
+
 @contextmanager
-def meanwhile(step: Callable[[], object]) -> Iterator[None]:
+def stoppable(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """This thread's stop ends the process, and is raised in the place of what came of that."""
+    stop = current_stop()
+    try:
+        # On TERM, Git removes its lock files.
+        with stop.calling(partial(_signal, process, signal.SIGTERM)):
+            yield
+    except BaseException:
+        _signal(process, signal.SIGKILL)
+        raise
+    finally:
+        stop.raise_if_requested()
+
+
+@contextmanager
+def meanwhile(step: Callable[[], T]) -> Iterator[Future[T]]:
     """Runs `step` beside the block, under the same stop. Both have ended when this returns or raises."""
     with ThreadPoolExecutor(1, "meanwhile") as thread:
         beside = thread.submit(copy_context().run, step)
-        yield
+        yield beside
     beside.result()
 
 
@@ -118,11 +134,9 @@ class Git:
     def configured(self, settings: Mapping[str, str]) -> "Git":
         return replace(self, settings={**self.settings, **settings})
 
-    @contextmanager
-    def started(self, *arguments: str | Path) -> Iterator[subprocess.Popen[bytes]]:
+    def start(self, *arguments: str | Path) -> subprocess.Popen[bytes]:
         settings = [part for item in {**_ALWAYS, **self.settings}.items() for part in ("-c", "=".join(item))]
-        stop = _stop.get()
-        with subprocess.Popen(
+        return subprocess.Popen(
             [_program(), *settings, *arguments],
             cwd=self.folder,
             env=self.environment,
@@ -130,16 +144,12 @@ class Git:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
-        ) as process:
-            try:
-                # On TERM, Git removes its lock files.
-                with stop.calling(partial(_signal, process, signal.SIGTERM)) if stop else nullcontext():
-                    yield process
-            except BaseException:
-                _signal(process, signal.SIGKILL)
-                raise
-        if stop:
-            stop.raise_if_requested()
+        )
+
+    @contextmanager
+    def started(self, *arguments: str | Path) -> Iterator[subprocess.Popen[bytes]]:
+        with self.start(*arguments) as process, stoppable(process):
+            yield process
 
     def attempt(self, *arguments: str | Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         """For commands whose exit code is an answer."""
@@ -209,8 +219,8 @@ def quoted(path: str) -> str:
 
 
 def lay_out(git_dir: Path, object_format: str, head: str, config: str = "") -> None:
-    """What `git init` makes, without a process, a template or a hook."""
-    for folder in ("refs/heads", "objects/info", "objects/pack", "info"):
+    """The least that Git takes for a git dir, once it is told where the objects are."""
+    for folder in ("", "refs", "info"):
         (git_dir / folder).mkdir(parents=True, exist_ok=True)
     version = "0" if object_format == "sha1" else f"1\n[extensions]\n\tobjectformat = {object_format}"
     (git_dir / "config").write_text(f"[core]\n\trepositoryformatversion = {version}\n{config}")

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from bridge.errors import Blocked
 from bridge.home import sync
 from bridge.repository.program import Git, GitFailed, complaint
+from bridge.repository.standing import Standing
 from workflow.protocol.reasons import Reason
 from workflow.protocol.schema import digest_of_bytes
 
@@ -43,6 +44,9 @@ class Source:
         self.git_dir = Path(common)
         self.objects = self.git_dir / "objects"
         self._own_tree = {} if bare == "true" else {Path(own): self.path}
+        by_name = self.git.using(GIT_DIR=own)  # A standing command's own folder would follow a move.
+        self._names = Standing(by_name, "cat-file", "--batch-check=%(objectname)")
+        self._refs = Standing(by_name, "update-ref", "--no-deref", "-z", "--stdin")
         self._config: tuple[int, dict[str, str]] | None = None
         self._fetching = threading.Lock()
         self.complete = lru_cache(maxsize=64)(self._complete)
@@ -117,8 +121,8 @@ class Source:
         return (branch and self.commit_at(f"refs/remotes/origin/{branch}")) or self.commit_at(name)
 
     def commit_at(self, ref: str) -> str | None:
-        arguments = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-        return self.git.text(*arguments, accept=(0, 1)) or None
+        found = self._names.ask(f"{ref}^{{commit}}\n") if not {"\n", "\0"} & {*ref} else ""
+        return found if found.isalnum() else None  # Else it is the name, and why that is no commit.
 
     def resolve(self, name: str | None) -> str:
         if commit := self.find(name):
@@ -127,8 +131,15 @@ class Source:
         raise Blocked(Reason.PREPARATION_FAILED, f"The workspace {problem}.")
 
     def set_ref(self, ref: str, commit: str) -> None:
-        self.git.run("update-ref", ref, commit)
+        self._update(ref, commit, "")
         self.make_durable(ref)
+
+    def move_ref(self, ref: str, commit: str, old: str | None) -> None:
+        """Only if it is at `old`; None stands for absent."""
+        self._update(ref, commit, old or "0" * len(commit))
+
+    def _update(self, ref: str, commit: str, old: str) -> None:
+        self._refs.ask(f"start\0update {ref}\0{commit}\0{old}\0commit\0", "commit: ok\n")
 
     def make_durable(self, ref: str) -> None:
         """Git syncs a ref's content, but not the rename that gives it its name."""

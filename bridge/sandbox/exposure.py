@@ -54,7 +54,8 @@ class Exposure:
         rules += view.for_check(named, self._owners_programs) if access.is_check else view.for_command(named)
         rules += view.for_programs([*access.read, *view.tools(self._programs_of(self.setup_command))])
         in_tree = self.tree.tools(self.environment["PATH"], named.programs, scripts=not access.is_check)
-        rules += [Rule(path.resolve(), Right.READ) for path in (PYTHON_HOOK, *self.readable, *in_tree)]
+        rules += [Rule(path.resolve(), Right.READ) for path in (*self.readable, *in_tree)]
+        rules.append(Rule(PYTHON_HOOK, Right.READ))
         rules += [Rule(path, Right.WRITE) for path in self.writable]
         for right, paths in ((Right.READ, access.read), (Right.WRITE, access.write)):
             rules += [Rule(path.resolve(), right) for path in paths if self._is_honest(path)]

@@ -43,7 +43,7 @@ class View:
         ]
         guarded += [user_home / name for name in _NEVER_IN_HOME]
         guarded += filter(None, [os.environ.get("SSH_AUTH_SOCK")])
-        self._covered |= {Path(path).resolve(): Right.HIDE for path in [*guarded, *hidden] if _exists(path)}
+        self._covered |= {Path(os.path.realpath(p)): Right.HIDE for p in {*guarded, *hidden} if _exists(p)}
         self.rules += [Rule(path, right) for path, right in self._covered.items()]
         self.rules += self._showing([user_home])
 

@@ -24,6 +24,13 @@ def patterns(lines: tuple[str, ...]) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(lines)
 
 
+@lru_cache(maxsize=1024)
+def _first_match(lines: tuple[str, ...], *names: str) -> bool | None:
+    """Several rules ask of each path, in the freeze and again in verification."""
+    matches = (patterns(lines).check_file(name).include for name in names)
+    return next((match for match in matches if match is not None), None)
+
+
 @dataclass(frozen=True)
 class Swap:
     """How to turn one commit into another: paths taken whole from the other side, and paths rewritten."""
@@ -89,10 +96,8 @@ class Change:
         return any(path in reach.scripts for reach in self.reach)
 
     def _by_name(self, path: str) -> bool | None:
-        spec = patterns(tuple(self.contract.guarded))
         # Where file names ignore case, `Conftest.py` is loaded as well.
-        names = dict.fromkeys([*self._names(path), path.lower()])
-        return next((named for name in names if (named := spec.check_file(name).include) is not None), None)
+        return _first_match(tuple(self.contract.guarded), *dict.fromkeys([*self._names(path), path.lower()]))
 
     def _is_suspicious(self, path: str) -> bool:
         return bool(language_of(path)) if path in self.links else suspicious(path, self.base, self.candidate)

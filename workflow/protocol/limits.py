@@ -118,8 +118,10 @@ PACKAGE_CACHE_BYTES = 4096 * MIB  # A cache past this, and past twice its first 
 KEPT_COMMANDS = 20  # Agent commands of earlier runs that stay allowed when no task needs them.
 DISCARDS_UNDER_WAY = 8  # Checkouts being removed in the background.
 LISTED_FILES = 20_000  # Paths of recent commits that are kept in memory; at least four commits are.
-SPARE_CHECKOUTS = 2  # Checkouts prepared ahead.
-SPARE_FROM_FILES = 1000  # The size of repository from which they are prepared.
+EXPECTED_CHECKOUTS = 8  # Checkouts of one workspace that are begun before their attempt is claimed.
+EXPECTED_SECONDS = 60  # How long one of them waits for it.
+SPARE_CHECKOUTS = 2  # Checkouts of a large repository that are kept in stock.
+SPARE_FROM_FILES = 1000  # The size of repository from which they are.
 
 # The embedded stack
 STACK_START_SECONDS = 120  # For the stack to become ready.

@@ -46,6 +46,7 @@ def assign(actor: Actor, task: Task, given: Dispatch) -> None:
     else:
         task.verifier = default_verifier(actor, project, node, workspace, worker, asked)
     refuse_the_impossible(node, workspace, asked, worker, task.verifier)
+    if given.after or task.node_id:  # Only an earlier dispatch can have given it parents.
+        set_parents(task, given.after)
     task.node, task.workspace, task.worker = node, workspace.name, worker
     task.base, task.handover, task.dispatched_by = given.base, given.handover, actor.user
-    set_parents(task, given.after)
