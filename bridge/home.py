@@ -3,6 +3,7 @@
 import os
 import tempfile
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from uuid import UUID
 
@@ -21,7 +22,7 @@ class BridgeHome:
     def credentials_file(self) -> Path:
         return self.root / "node.json"
 
-    @property
+    @cached_property
     def state(self) -> Path:
         return self.root / "bridge"
 

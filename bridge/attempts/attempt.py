@@ -84,9 +84,6 @@ class Attempt:
         with suppress(Blocked, OSError):
             if self._context:
                 self._context.discard_checkouts()
-                if self.assignment.purpose is Purpose.VERIFY:  # The next task often starts from there too.
-                    base = self.assignment.contract.base
-                    self._context.repository.checkouts.expect(base, base)
                 return
             checkouts = self._repository().checkouts
             for name in checkouts.names():

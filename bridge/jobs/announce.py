@@ -24,6 +24,7 @@ def announce(spec: Announce, task: int, home: BridgeHome, stop: Stop) -> Announc
     if spec.receipt and candidate:
         envelope = json.dumps(spec.receipt, indent=2).encode() + b"\n"
         steps.append(lambda: repository().kept.receipt(task, candidate, envelope))
+        steps.append(lambda: repository().checkouts.expect_next_task())
     if push and candidate and branch:
         steps.append(lambda: push_result(repository().objects, push, task, branch, candidate))
     if backup:

@@ -35,6 +35,7 @@ class Checkouts:
         self._histories = Histories(objects, state / "histories", self._trash)
         self._spares = Spares(state / "spares", self._trash, self._write_spare, self._refresh_spare)
         self._ahead = Ahead(state / "ahead", self._trash, self._write_expected, self._histories.take_back)
+        self._last_base: str | None = None
         self._submodules: dict[Path | str, Checkouts] = {}
         self._lock = threading.Lock()
         self._download = lru_cache(maxsize=16)(partial(lfs.download, objects.source))
@@ -45,7 +46,7 @@ class Checkouts:
 
         Only the base's .gitattributes decide how files are written and read back.
         """
-        folder = self._folder / name
+        folder, self._last_base = self._folder / name, base
         self._trash.take(folder)
         try:
             wish = self._wish(commit, base)
@@ -61,6 +62,11 @@ class Checkouts:
         """Begin on a checkout that `make` is likely to be asked for soon."""
         with suppress(OSError):
             self._ahead.begin(self._wish(commit, base))
+
+    def expect_next_task(self) -> None:
+        """It often starts where the last one did."""
+        if base := self._last_base:
+            self.expect(base, base)
 
     def names(self) -> list[str]:
         return sorted(folder.name for folder in self._folder.iterdir())

@@ -59,8 +59,8 @@ class Objects:
         self.source = source
         self._git_dir = git_dir
         self.git = self.private(git_dir, "ref: refs/heads/none", "[core]\n\tbare = true\n")
-        self.writer = Writer(self.git)
-        self._differ = Standing(self.git, "diff-tree", "--stdin", *_RAW_CHANGES)
+        self.writer = Writer(self.git, source.edition)
+        self._differ = Standing(self.git, source.edition, "diff-tree", "--stdin", *_RAW_CHANGES)
         self._listings: dict[str, Mapping[str, Entry]] = {}
         self._lock = threading.Lock()
         self._trees: dict[str, str] = {}
@@ -84,7 +84,7 @@ class Objects:
         ]
         config = self.source.config
         settings |= {key: config[key] for key in adopted if key in config}
-        git = Git(git_dir, settings=settings)
+        git = Git(git_dir, self.source.git.environment, settings)
         return git.using(GIT_DIR=git_dir, GIT_OBJECT_DIRECTORY=self.source.objects, **NO_CONFIGURATION)
 
     def files(self, commit: str) -> Mapping[str, Entry]:

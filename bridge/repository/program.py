@@ -214,8 +214,8 @@ def terminated(records: Iterable[str]) -> bytes:
 
 def quoted(path: str) -> str:
     """Any path as a C string, which Git reads wherever a line holds a path."""
-    plain = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:03o}" for b in os.fsencode(path))
-    return f'"{"".join(plain)}"'
+    plain = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], os.fsencode(path))
+    return f'"{plain.decode()}"'
 
 
 def lay_out(git_dir: Path, object_format: str, head: str, config: str = "") -> None:

@@ -44,9 +44,10 @@ class Source:
         self.git_dir = Path(common)
         self.objects = self.git_dir / "objects"
         self._own_tree = {} if bare == "true" else {Path(own): self.path}
+        self._read_once = [f"{common}/{name}" for name in ("config", "objects/pack")]
         by_name = self.git.using(GIT_DIR=own)  # A standing command's own folder would follow a move.
-        self._names = Standing(by_name, "cat-file", "--batch-check=%(objectname)")
-        self._refs = Standing(by_name, "update-ref", "--no-deref", "-z", "--stdin")
+        self._names = Standing(by_name, self.edition, "cat-file", "--batch-check=%(objectname)")
+        self._refs = Standing(by_name, self.edition, "update-ref", "--no-deref", "-z", "--stdin")
         self._config: tuple[int, dict[str, str]] | None = None
         self._fetching = threading.Lock()
         self.complete = lru_cache(maxsize=64)(self._complete)
@@ -55,6 +56,12 @@ class Source:
     def git_in(tree: Path) -> Git:
         # The ceiling keeps a folder whose .git is gone from becoming the repository around it.
         return Git(tree).using(GIT_CEILING_DIRECTORIES=tree.parent)
+
+    def edition(self) -> object:
+        """Changes with what a running Git reads only once: the configuration and the list of packs."""
+        with suppress(FileNotFoundError):  # Git itself has the better words for what that means.
+            return [(status.st_ino, status.st_ctime_ns) for status in map(os.stat, self._read_once)]
+        return None
 
     @property
     def config(self) -> dict[str, str]:

@@ -4,14 +4,13 @@ import os
 import selectors
 import subprocess
 import threading
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from bridge.repository.program import Git, GitFailed, complaint, stoppable
 from workflow.protocol import limits
 
-# Git reads its configuration once, and forgets no object that it has parsed.
-_LIFETIME_SECONDS = 5
+_LIFETIME_SECONDS = 60  # Git forgets no object that it has parsed.
 
 _Process = subprocess.Popen[bytes]
 
@@ -19,39 +18,43 @@ _Process = subprocess.Popen[bytes]
 class Standing:
     """Each thread that asks has a process to itself. All end with their input, as when the Bridge dies."""
 
-    def __init__(self, git: Git, *arguments: str | Path) -> None:
-        self._git, self._arguments = git, arguments
+    def __init__(self, git: Git, edition: Callable[[], object], *arguments: str) -> None:
+        """A process is asked again only while `edition` is what it was at its start."""
+        self._git, self._edition, self._arguments = git, edition, arguments
         self._lock = threading.Lock()
         self._idle: list[_Process] = []
-        self._young: set[_Process] = set()
+        self._editions: dict[_Process, object] = {}
 
     def ask(self, request: str, ending: str = "\n") -> str:
         """The answer, without its `ending`."""
-        with self._lock:
-            process = self._idle.pop() if self._idle else None
         try:
-            if process and process.poll() is not None:
-                _end(process)
-                process = None
-            process = process or self._start()
-            with stoppable(process):
+            with self._borrowed() as process, stoppable(process):
                 answer = _exchange(process, os.fsencode(request), os.fsencode(ending))
-        except BaseException as error:
-            if process:
-                _end(process)
-            if isinstance(error, OSError):
-                raise GitFailed(f"git {self._arguments[0]}: {error}") from error
-            raise
-        with self._lock:
-            if young := process in self._young:
-                self._idle.append(process)
-        if not young:
-            _end(process)
+        except OSError as error:
+            raise GitFailed(f"git {self._arguments[0]}: {error}") from error
         return os.fsdecode(answer).removesuffix(ending)
 
-    def _start(self) -> _Process:
+    @contextmanager
+    def _borrowed(self) -> Iterator[_Process]:
+        edition = self._edition()
+        with self._lock:
+            process = self._idle.pop() if self._idle else None
+        if process and (process.poll() is not None or self._editions.get(process) != edition):
+            _end(process)
+            process = None
+        process, reusable = process or self._start(edition), False
+        try:
+            yield process
+            with self._lock:
+                if reusable := process in self._editions:
+                    self._idle.append(process)
+        finally:
+            if not reusable:
+                _end(process)
+
+    def _start(self, edition: object) -> _Process:
         process = self._git.start(*self._arguments)
-        self._young.add(process)
+        self._editions[process] = edition
         retirement = threading.Timer(_LIFETIME_SECONDS, self._retire, [process])
         retirement.daemon = True
         retirement.start()
@@ -59,7 +62,7 @@ class Standing:
 
     def _retire(self, process: _Process) -> None:
         with self._lock:
-            self._young.remove(process)
+            del self._editions[process]
             if process not in self._idle:
                 return
             self._idle.remove(process)

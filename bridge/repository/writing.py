@@ -1,21 +1,21 @@
 """Writing new objects into a repository. Git stores each durably before it names its id."""
 
-import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from uuid import uuid4
 
 from bridge.repository.program import EMAIL, NAME, Git, quoted
 from bridge.repository.standing import Standing
 
 
 class Writer:
-    def __init__(self, git: Git) -> None:
+    def __init__(self, git: Git, edition: Callable[[], object]) -> None:
         self._scratch = git.folder
         # Not `git mktree` for trees: it reads no configuration, and so would not sync them.
         self._hashers = {
-            kind: Standing(git, "hash-object", "-w", "-t", kind, "--no-filters", "--stdin-paths")
+            kind: Standing(git, edition, "hash-object", "-w", "-t", kind, "--no-filters", "--stdin-paths")
             for kind in ("blob", "tree", "commit")
         }
 
@@ -47,7 +47,9 @@ class Writer:
     def _write(self, kind: str, content: bytes | Path) -> str:
         if isinstance(content, Path):
             return self._hashers[kind].ask(f"{quoted(str(content))}\n")
-        with tempfile.NamedTemporaryFile(dir=self._scratch) as file:
-            file.write(content)
-            file.flush()
-            return self._write(kind, Path(file.name))
+        draft = self._scratch / uuid4().hex
+        try:
+            draft.write_bytes(content)
+            return self._write(kind, draft)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -44,7 +44,7 @@ class PackageCache:
         self.rules: list[Rule] = []
 
     def variables(self, pnpm: bool) -> dict[str, str]:
-        variables = {name: str(self._seen_at / folder) for name, folder in _FOLDERS.items()}
+        variables = {name: f"{self._seen_at}/{folder}" for name, folder in _FOLDERS.items()}
         # Copies, because a hard link would let a write in the checkout change the cache.
         variables |= {
             "UV_LINK_MODE": "copy",

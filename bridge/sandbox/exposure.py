@@ -64,7 +64,9 @@ class Exposure:
     def hidden_from(self, check: str) -> list[Path]:
         if not (programs := self._programs_of(check)):
             return []
-        rights = {rule.path: rule.right for rule in in_order(self.rules(["sh", "-c", check], AS_A_CHECK))}
+        rights = {
+            str(rule.path): rule.right for rule in in_order(self.rules(["sh", "-c", check], AS_A_CHECK))
+        }
         shown = (Right.READ, Right.WRITE)
         return sorted(path for path in programs if right_in(rights, path.resolve()) not in shown)
 

@@ -19,7 +19,7 @@ _LOGIN_LINE = re.compile(r"(?im)^[^=\n]*?(auth(token|ident)?|token|password|secr
 
 def index_settings(user_home: Path, private: Path) -> Iterator[Rule]:
     """Seatbelt cannot show one file in place of another, so there a file with a login stays hidden."""
-    for name in _FILES:
+    for name in filter(lambda name: os.access(f"{user_home}/{name}", os.R_OK), _FILES):
         with suppress(OSError, UnicodeDecodeError):
             file = user_home / name
             text = file.read_text(encoding="utf-8")

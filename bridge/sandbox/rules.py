@@ -27,22 +27,23 @@ class Rule:
     For WRITE, a folder that shows through."""
 
 
-def right_in(rights: Mapping[Path, Right], path: Path) -> Right:
+def right_in(rights: Mapping[str, Right], path: Path) -> Right:
     # On strings: this runs for every rule of every command, and `Path.parents` is slow.
-    name = f"{path}/"
-    around = [folder for folder in rights if name.startswith(f"{folder}/")]
-    return rights[max(around, key=lambda folder: len(folder.parts))] if around else Right.READ
+    name = str(path)
+    while name and name not in rights:
+        name = name.rpartition("/")[0]
+    return rights.get(name, Right.READ)
 
 
 def in_order(rules: Iterable[Rule]) -> list[Rule]:
     """Outermost first, without those that change nothing: every mount costs time."""
     strongest = {rule.path: rule for rule in sorted(rules, key=lambda rule: (rule.right, bool(rule.source)))}
-    rights: dict[Path, Right] = {}
+    rights: dict[str, Right] = {}
     needed = []
     for rule in sorted(strongest.values(), key=lambda rule: rule.path.parts):
         around = right_in(rights, rule.path)
         unseen = rule.right is Right.HIDE and around is Right.PRIVATE
         if rule.source or not (unseen or around is rule.right) or rule.right is Right.PRIVATE:
-            rights[rule.path] = rule.right
+            rights[str(rule.path)] = rule.right
             needed.append(rule)
     return needed

@@ -44,6 +44,7 @@ class View:
         guarded += [user_home / name for name in _NEVER_IN_HOME]
         guarded += filter(None, [os.environ.get("SSH_AUTH_SOCK")])
         self._covered |= {Path(os.path.realpath(p)): Right.HIDE for p in {*guarded, *hidden} if _exists(p)}
+        self._rights = {str(path): right for path, right in self._covered.items()}
         self.rules += [Rule(path, right) for path, right in self._covered.items()]
         self.rules += self._showing([user_home])
 
@@ -85,7 +86,7 @@ class View:
     def _reaching(self, steps: frozenset[Path]) -> list[Rule]:
         """Make these readable. What is hidden outright stays so."""
         inside = steps.difference(self._covered)
-        return [Rule(step, Right.READ) for step in inside if right_in(self._covered, step) is Right.PRIVATE]
+        return [Rule(step, Right.READ) for step in inside if right_in(self._rights, step) is Right.PRIVATE]
 
     def tools(self, programs: Iterable[Path]) -> list[Path]:
         """A script among the user's dot files, such as one that exports keys, is not taken for one."""
@@ -106,10 +107,11 @@ class View:
         """All of `/tmp/NAME` for a path below it: what a throwaway script needs lies around it."""
         if path.is_relative_to(self._home) and self._home not in self._temporary:
             return []
-        for root in {*self._temporary, *map(Path, _TEMPORARY)}:
-            if root in path.parents and not _SOCKET_FOLDER.fullmatch(name := path.relative_to(root).parts[0]):
+        for root in {*map(str, self._temporary), *_TEMPORARY}:
+            name = str(path).removeprefix(f"{root}/").partition("/")[0]
+            if path.is_absolute() and name and not _SOCKET_FOLDER.fullmatch(name):
                 # A plain file there is more likely one that the command means to write.
-                return [root / name] if _exists(root / name) and (root / name).is_dir() else []
+                return [Path(root, name)] if _exists(Path(root, name)) and Path(root, name).is_dir() else []
         return []
 
 

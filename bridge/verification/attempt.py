@@ -1,6 +1,5 @@
 """A verify attempt, from a fresh checkout of the candidate to a verdict with its evidence in Git."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -95,8 +94,8 @@ def _masked(result: CriterionResult, mask: Callable[[str], str]) -> CriterionRes
 
 def _with_evidence(context: AttemptContext, trials: Trials, verdict: Verdict) -> Verdict:
     """Held-out logs stay out of Git, which may be pushed or read by later workers; their digests are in."""
-    findings = verdict.model_dump(mode="json", exclude={"evidence_commit"})
+    findings = verdict.model_dump_json(indent=2, exclude={"evidence_commit"})
     logs = {f"logs/{log.name}": log for log in context.log.files if log not in trials.held_out_logs}
-    files: dict[str, bytes | Path] = {"verdict.json": json.dumps(findings, indent=2).encode(), **logs}
+    files: dict[str, bytes | Path] = {"verdict.json": findings.encode(), **logs}
     commit = context.repository.kept.evidence(context.contract.task, context.assignment.attempt, files)
     return verdict.model_copy(update={"evidence_commit": commit})

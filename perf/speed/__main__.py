@@ -14,14 +14,17 @@ import click
 from perf.speed.breakdown import print_breakdown
 from perf.speed.figures import Figures
 from perf.speed.ours import HeyAira
-from perf.speed.rivals import RIVALS
+from perf.speed.rivals import RIVALS, bernstein, paperclip
 from perf.speed.rivals.isolation import leave_the_network
-from perf.speed.sections import OURS, PLAIN_WAY, SECTIONS, measure
+from perf.speed.sections import PLAIN_WAY, SECTIONS, Sections
 from perf.speed.targets import print_report
 from perf.speed.work import Agent, sample_repository
 from perf.table import load_average, print_machine
 
 WAYS = (PLAIN_WAY, "REST, branch", "MCP, commit", "MCP, branch", "heyaira run")
+# Idle comes first, while MCP is still unused; the large repository last, as it leaves the disk busy. What is
+# compared stands close together, since a machine's speed drifts.
+ORDER = ("idle", "latency", paperclip.NAME, "burst", "commands", "cold", bernstein.NAME, "large")
 FAILED = "FAILED: its figures are incomplete"
 COUNT = click.IntRange(1)
 
@@ -40,9 +43,7 @@ COUNT = click.IntRange(1)
     help="Measure the rivals too. The folder that perf/speed/rivals/install.sh has filled.",
 )
 @click.option("--rival-burst", type=COUNT, default=20, help="Tasks in a rival's burst.")
-@click.option(
-    "--skip", type=click.Choice([OURS, *RIVALS], case_sensitive=False), multiple=True, help="Repeats."
-)
+@click.option("--skip", type=click.Choice(list(RIVALS), case_sensitive=False), multiple=True, help="Repeats.")
 @click.option(
     "--breakdown",
     type=click.Choice(WAYS),
@@ -72,36 +73,38 @@ def main(
     chosen = [name for name in SECTIONS if name in (sections or SECTIONS)]
     with _scratch() as folder:
         figures = Figures(Agent(folder), runs, idle_seconds)
-        if breakdown:
-            with HeyAira(folder, figures.agent) as heyaira:
+        with HeyAira(folder, figures.agent) as heyaira:
+            if breakdown:
                 task = heyaira.ways(sample_repository(folder / "sample", files or 50))[breakdown]
                 print_breakdown(heyaira, figures.agent, breakdown, task, 4 * runs)
-        else:
-            contenders = {
-                name: partial(rival.measure, rivals, folder, figures, set(chosen), rival_burst)
-                for name, rival in RIVALS.items()
-                if rivals
-            }
-            contenders[OURS] = partial(measure, folder, figures, chosen, burst, files or 20_000)
-            facts |= _one_at_a_time({name: each for name, each in contenders.items() if name not in skip})
-            print_report(figures)
+            else:
+                ours = Sections(folder, heyaira, figures, burst, files or 20_000)
+                turns = {name: getattr(ours, name) for name in chosen}
+                for name, rival in RIVALS.items():
+                    if rivals and name not in skip:
+                        arguments = rivals, folder, figures, set(chosen), rival_burst
+                        turns[name] = partial(rival.measure, *arguments)
+                if paperclip.NAME in turns and turns.pop("latency", None):
+                    turns[paperclip.NAME] = partial(turns[paperclip.NAME], beside=ours.tasks)
+                facts |= _one_at_a_time({name: turns[name] for name in ORDER if name in turns})
+                print_report(figures)
         print_machine(figures.remarks | facts)
     sys.exit(FAILED in facts.values())
 
 
-def _one_at_a_time(contenders: dict[str, Callable[[], None]]) -> dict[str, str]:
+def _one_at_a_time(turns: dict[str, Callable[[], None]]) -> dict[str, str]:
     """One that fails keeps the figures that it has, and does not cost the others theirs."""
     facts = {}
-    for name, take_turn in contenders.items():
+    for name, take_turn in turns.items():
         click.echo(f"{name}...", err=True)
         began = time.monotonic()
         try:
             take_turn()
         except Exception:
             traceback.print_exc()
-            facts[f"Turn of {name}"] = FAILED
+            facts[f"Turn, {name}"] = FAILED
         else:
-            facts[f"Turn of {name}"] = f"{time.monotonic() - began:.0f} s, then load average {load_average()}"
+            facts[f"Turn, {name}"] = f"{time.monotonic() - began:.0f} s, then load average {load_average()}"
     return facts
 
 

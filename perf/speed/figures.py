@@ -3,7 +3,7 @@
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
@@ -48,16 +48,20 @@ class Figures:
         self.add(Measure.LARGE_START if large else Measure.START, who, timing.start)
         self.add(Measure.LARGE_DONE if large else Measure.DONE, who, timing.done)
 
-    def warm_latency(self, tasks: dict[str, Task], longest_pause: float = 0.8) -> None:
-        """In turns, so that a busy moment hits all alike. The first turn is not counted."""
+    def warm_latency(
+        self, tasks: dict[str, Task], longest_pause: float = 0.8, after: Mapping[str, Task] = {}
+    ) -> None:
+        """In turns and in any order, so that a busy moment hits all alike. The first turn is not counted."""
         for task in tasks.values():
             with suppress(StalledError):
                 task()
         for _ in range(self.runs):
-            for who, task in tasks.items():
+            for who, task in random.sample(list(tasks.items()), len(tasks)):
                 time.sleep(random.uniform(0.2, longest_pause))  # Uneven, to keep out of step with timers.
                 with suppress(StalledError):  # The table counts the runs that remain.
                     self.latency(who, task)
+                if who in after:
+                    after[who]()
 
     def burst(self, who: str, tasks: int, burst: Callable[[int], list[float]]) -> None:
         """The rate is taken up to the last task done, so that those that never finish do not lower it."""

@@ -12,20 +12,11 @@ from perf.speed.ours import HeyAira
 from perf.speed.work import sample_repository
 from tests.harness.stack import HEYAIRA
 
-# Idle comes first, while MCP is still unused; the large repository last, as it leaves the disk busy.
 SECTIONS = ("idle", "latency", "commands", "cold", "burst", "large")
 OURS, FLOOR, PYTHON = "HeyAira", "The floor", "python -c pass"
 PLAIN_WAY = "REST, commit"
 LARGE_PAUSE_SECONDS = 3
 LARGE_RUNS = 3
-
-
-def measure(folder: Path, figures: Figures, chosen: list[str], burst: int, files: int) -> None:
-    with HeyAira(folder, figures.agent) as heyaira:
-        sections = Sections(folder, heyaira, figures, burst, files)
-        for name in chosen:
-            print(f"  {name}", file=sys.stderr)
-            getattr(sections, name)()
 
 
 class Sections:
@@ -35,6 +26,7 @@ class Sections:
         self._repository = sample_repository(folder / "small", 50)
         self._floor = Floor(folder, figures.agent, self._repository)
         self.ways = heyaira.ways(self._repository)
+        self.tasks = {f"{OURS}, {way}": task for way, task in self.ways.items()} | {FLOOR: self._floor.task}
 
     def idle(self) -> None:
         for state, way in (("before", PLAIN_WAY), ("after", "MCP, commit")):
@@ -45,8 +37,7 @@ class Sections:
         self._figures.latency(f"{OURS}, {PLAIN_WAY}, first after idling", self.ways[PLAIN_WAY])
 
     def latency(self) -> None:
-        ours = {f"{OURS}, {way}": task for way, task in self.ways.items()}
-        self._figures.warm_latency(ours | {FLOOR: self._floor.task})
+        self._figures.warm_latency(self.tasks)
 
     def commands(self) -> None:
         commands = {

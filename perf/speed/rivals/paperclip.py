@@ -9,16 +9,19 @@ import os
 import secrets
 import shutil
 import signal
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
 from heyaira.stack.ports import LOOPBACK, free_port
 from heyaira.stack.postgres import Postgres
-from perf.speed.figures import Figures
+from perf.speed.figures import Figures, Task
 from perf.speed.rivals.isolation import isolated
 from perf.speed.rivals.watching import STALL_SECONDS, Api, finishing_times, wait_for
+from perf.speed.usage import cpu_seconds
 from perf.speed.work import CHECK, GOAL, PATH, Agent, NotDoneError, StalledError, sample_repository
 
 NAME = "Paperclip"
@@ -125,14 +128,32 @@ def _database(postgres: Postgres) -> Iterator[int]:
             process.send_signal(signal.SIGINT)
 
 
-def measure(installed: Path, folder: Path, figures: Figures, sections: set[str], burst: int) -> None:
+def _until_quiet(processes: dict[str, int]) -> None:
+    """It goes on working after a task is closed, which must not fall into the next contender's time."""
+    used = -1.0
+    while (now := cpu_seconds(processes).total()) - used > 0.02:
+        used = now
+        time.sleep(0.3)
+
+
+def measure(
+    installed: Path,
+    folder: Path,
+    figures: Figures,
+    sections: set[str],
+    burst: int,
+    beside: Mapping[str, Task] = {},
+) -> None:
+    """It takes turns with those `beside` it."""
     if not sections & {"latency", "idle", "burst"}:
         return
     figures.remarks[NAME] = json.loads((installed / _PACKAGE / "package.json").read_text())["version"]
     paperclip = Paperclip(installed, folder, figures.agent)
     with paperclip.running() as processes:
         if "latency" in sections:
-            figures.warm_latency({NAME: paperclip.task})
+            figures.warm_latency(
+                {NAME: paperclip.task, **beside}, after={NAME: partial(_until_quiet, processes)}
+            )
         if "idle" in sections:
             with suppress(StalledError):
                 paperclip.task()  # Like the others, it idles after work.
