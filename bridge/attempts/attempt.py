@@ -155,13 +155,13 @@ class Attempt:
         self._kept = True
         for note in frozen.notes:
             self._log.note(note)
-        if frozen.work.changed and not failure:
-            repository.checkouts.expect(frozen.work.commit, self.assignment.contract.base)
         setup = self._context.workspace.setup if self._context else None
         for diff in diffs(
             repository, self.assignment, setup, self.outbox.began.start, frozen.work.commit, self._log
         ):
             self.outbox.append(diff)
+        if frozen.work.changed and not failure:
+            repository.checkouts.expect(frozen.work.commit, self.assignment.contract.base)
         return Ended(failure=failure, work=KeptWork.model_validate(dict(frozen.work) | (words or {})))
 
     def _verify(self, context: AttemptContext) -> Ended:

@@ -11,9 +11,10 @@ from django.utils import timezone
 
 from tests.server.factories import NodeFactory
 from workflow import live
-from workflow.models import Announcement, Delivery, IdempotencyKey, Task, TaskTally, Webhook
+from workflow.models import Announcement, Delivery, IdempotencyKey, Task, TaskTally, TaskWords, Webhook
 from workflow.protocol import events as e
 from workflow.protocol import limits
+from workflow.selectors import search as search_index
 from workflow.selectors.backlog import nodes_by_state, tasks_by_phase
 from workflow.services.retention import prune
 
@@ -128,6 +129,24 @@ def test_search_finds_the_same_for_common_and_rare_words(world):
     }
     for search, found in expected.items():
         assert [task.id for task in world.call("task_list", search=search).tasks] == found[::-1], search
+
+
+def test_search_pages_through_stretches_of_the_index_without_a_gap(world, monkeypatch):
+    monkeypatch.setattr(search_index, "_FIRST_STRETCH", 2)
+    made = [
+        world.call("task_create", goal="Zeppelin" if n % 3 else "Other", labels=["odd"] * (n % 2)).id
+        for n in range(30)
+    ]
+    Task.objects.bulk_create(
+        Task(project=world.project, created_by=world.owner.user, terms={"criteria": []}) for _ in range(200)
+    )
+    TaskWords.objects.bulk_create(TaskWords(task=task, vector="") for task in Task.objects.filter(words=None))
+    for wanted, label in ((made[1::3] + made[2::3], None), (made[1::6] + made[5::6], "odd")):
+        pages = [world.call("task_list", search="zep", label=label, limit=3)]
+        while pages[-1].next:
+            pages.append(world.call("task_list", search="zep", label=label, limit=3, cursor=pages[-1].next))
+        assert [task.id for page in pages for task in page.tasks] == sorted(wanted, reverse=True)
+        assert {len(page.tasks) for page in pages[:-1]} == {3}
 
 
 def test_nodes_are_counted_by_when_they_were_last_heard(world):

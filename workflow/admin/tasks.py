@@ -10,7 +10,7 @@ from workflow import models
 from workflow.admin.window import Window, window
 from workflow.protocol import limits
 from workflow.protocol.requests import CancelTask, RetryTask
-from workflow.selectors.search import matching
+from workflow.selectors.search import newest
 from workflow.services.cancel import cancel_task
 from workflow.services.retry import retry_task
 
@@ -25,9 +25,9 @@ class _OfTask(Window):
     ) -> tuple[QuerySet[Any], bool]:
         if not (term := search_term.strip()):
             return queryset, False
-        tasks = models.Task.objects.filter(matching(f"#{term}" if term.isdecimal() else term))
-        newest = list(tasks.order_by("-pk").values_list("pk", flat=True)[: limits.ADMIN_ROWS])
-        return queryset.filter(**{f"{self.search_fields[0]}__in": newest}), False
+        search = f"#{term}" if term.isdecimal() else term
+        found = [task.pk for task in newest(models.Task.objects.only("pk"), limits.ADMIN_ROWS, search)]
+        return queryset.filter(**{f"{self.search_fields[0]}__in": found}), False
 
 
 class _Tasks(_OfTask):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from pydantic import AwareDatetime
 
@@ -12,6 +13,7 @@ from workflow.protocol import limits
 from workflow.protocol.phases import Group
 from workflow.protocol.requests import ListTasks
 from workflow.protocol.views import TaskRow
+from workflow.selectors.search import newest
 from workflow.selectors.snapshot import one_snapshot
 from workflow.selectors.tasks import filtered_tasks, for_rows, rows_of
 
@@ -81,7 +83,7 @@ def matches_by_group(actor: Actor, given: ListGroup) -> Board:
     matches = filtered_tasks(actor, given).annotate(group=GROUP)
     if given.group:
         matches = matches.filter(group=given.group.value)
-    tasks = list(matches.order_by("-pk")[: given.limit + 1])
+    tasks: list[Any] = newest(matches, given.limit + 1, given.search, given.cursor)
     shown = tasks[: given.limit]
     rows: dict[Group, list[TaskRow]] = {group: [] for group in Group}
     for task, row in zip(shown, rows_of(shown), strict=True):

@@ -14,7 +14,7 @@ from workflow.protocol.reasons import Outcome
 from workflow.protocol.requests import ListTasks
 from workflow.protocol.verdict import Verdict
 from workflow.protocol.views import AttemptView, CriterionView, PlanView, TaskDetail, TaskPage, TaskRow
-from workflow.selectors.search import matching
+from workflow.selectors.search import newest
 from workflow.selectors.snapshot import one_snapshot
 from workflow.selectors.waiting import waiting_on
 
@@ -52,16 +52,15 @@ def rows_of(tasks: Sequence[Task]) -> list[TaskRow]:
 
 
 def filtered_tasks(actor: Actor, given: ListTasks) -> QuerySet[Task]:
-    """Without a project: all of the caller's."""
+    """By all but the search and the cursor. Without a project: all of the caller's."""
     projects = [actor.project(given.project).pk] if given.project else list(actor.roles)
     wanted = {"status": given.status, "phase": given.phase, "workspace": given.workspace, "plan": given.plan}
-    wanted |= {"pk__lt": given.cursor, "labels__contains": [given.label] if given.label else None}  # type: ignore[dict-item]
-    tasks = for_rows().filter(project__in=projects, **{k: v for k, v in wanted.items() if v is not None})
-    return tasks.filter(matching(given.search)) if given.search.strip() else tasks
+    wanted |= {"labels__contains": [given.label] if given.label else None}  # type: ignore[dict-item]
+    return for_rows().filter(project__in=projects, **{k: v for k, v in wanted.items() if v is not None})
 
 
 def task_page(actor: Actor, given: ListTasks) -> TaskPage:
-    tasks = list(filtered_tasks(actor, given).order_by("-pk")[: given.limit + 1])
+    tasks = newest(filtered_tasks(actor, given), given.limit + 1, given.search, given.cursor)
     shown = tasks[: given.limit]
     return TaskPage(tasks=rows_of(shown), next=shown[-1].pk if len(tasks) > len(shown) else None)
 
