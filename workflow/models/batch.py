@@ -29,8 +29,7 @@ class _Batch:
         statements += [direct.inserting(model, rows) for model, rows in self.inserts.items()]
         if self.topics:
             statements.append(("SELECT pg_notify(%s, %s)", [CHANNEL, " ".join(dict.fromkeys(self.topics))]))
-        for gathered in (self.updates, self.inserts, self.topics):
-            gathered.clear()
+        self._forget()
         if statements:
             *earlier, (last, _) = statements
             steps = ", ".join(f"step_{number} AS ({sql})" for number, (sql, _) in enumerate(earlier))
@@ -39,10 +38,15 @@ class _Batch:
 
     def send_before(self, execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
         waiting = [*self.inserts, *(model for model, _ in self.updates)]
-        # Sent after a savepoint, they would be rolled back with it.
-        if sql.startswith("SAVEPOINT") or any(model._meta.db_table in sql for model in waiting):
+        if sql.startswith("ROLLBACK TO"):  # All from before that savepoint was sent when it was set.
+            self._forget()
+        elif sql.startswith("SAVEPOINT") or any(model._meta.db_table in sql for model in waiting):
             self.send()
         return execute(sql, *arguments)
+
+    def _forget(self) -> None:
+        for gathered in (self.updates, self.inserts, self.topics):
+            gathered.clear()
 
 
 _batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
