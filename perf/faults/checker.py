@@ -24,6 +24,9 @@ MEASURES = (
 )
 LOST, TWICE, FALSE_DONE, CHANGED, ORPHANS, WORK_LOST, UNCAUSED = MEASURES
 
+_STANDING_GIT = {"--stdin-paths", "diff-tree"}
+"""In the command lines of the Git processes that a living Bridge keeps for its next request."""
+
 Finding = tuple[str, str]
 
 
@@ -150,7 +153,8 @@ def orphans_of(home: Path, litter: str, bridge: int) -> list[psutil.Process]:
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             belongs = litter in process.cmdline() or Path(process.cwd()).is_relative_to(home / "bridge")
-            if belongs and process.pid != bridge and process.status() != psutil.STATUS_ZOMBIE:
+            serves = process.ppid() == bridge and _STANDING_GIT.intersection(process.cmdline())
+            if belongs and process.pid != bridge and not serves and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(process)
     return found
 

@@ -1,6 +1,7 @@
 """Git commands that stay running answer as a new process would."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from uuid import uuid4
 
 import psutil
@@ -15,8 +16,12 @@ FILES = {"a.b": b"1", "a/b/c": b"2", "a0": b"", "é": b"3"}
 
 
 def running_for(shop):
-    children = [each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE]
-    return [each for each in children if str(shop.path) in " ".join(each.environ().values())]
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if str(shop.path) in " ".join(child.environ().values()):
+                found.append(child)
+    return found
 
 
 @pytest.mark.parametrize("object_format", ["sha1", "sha256"])
@@ -52,9 +57,10 @@ def test_a_refusal_or_a_killed_process_spoils_no_later_request(shop):
     with pytest.raises(Blocked, match="nonexistent object"):
         shop.bridge.source.set_ref("refs/heyaira/a", "1" * 40)
     shop.bridge.source.set_ref("refs/heyaira/a", shop.base)
-    for process in running_for(shop):
+    for process in (killed := running_for(shop)):
         process.kill()
-    until(lambda: not running_for(shop), "their end")
+    assert killed
+    until(lambda: all(process.status() == psutil.STATUS_ZOMBIE for process in killed), "their end")
     shop.bridge.source.set_ref("refs/heyaira/b", shop.base)
     assert shop.sh("git rev-parse refs/heyaira/a refs/heyaira/b").split() == [shop.base] * 2
 
