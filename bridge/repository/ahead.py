@@ -74,10 +74,13 @@ class Ahead:
     def _prepare(self, wish: Wish, job: _Job) -> None:
         try:
             # Whoever needs the checkout will meet the same fault, and report it.
-            with suppress(Blocked, OSError), interrupted_by(job.stop):
+            with suppress(Blocked, OSError, RuntimeError), interrupted_by(job.stop):
                 job.history = self._write(job.folder, wish)
         finally:
             job.finished.set()
+            self._clear_when_due(wish, job)
+
+    def _clear_when_due(self, wish: Wish, job: _Job) -> None:
         job.taken.wait(limits.EXPECTED_SECONDS if job.history else 0)
         with self._lock:
             if self._jobs.get(wish) is job:

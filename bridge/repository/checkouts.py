@@ -60,7 +60,7 @@ class Checkouts:
 
     def expect(self, commit: str, base: str) -> None:
         """Begin on a checkout that `make` is likely to be asked for soon."""
-        with suppress(OSError):
+        with suppress(OSError, RuntimeError):  # A guess fails nothing, even where no thread can start.
             self._ahead.begin(self._wish(commit, base))
 
     def expect_next_task(self) -> None:
@@ -123,7 +123,7 @@ class Checkouts:
         return history
 
     def _finish(self, tree: Path, control: Path, commit: str, base: str, history: Path) -> Checkout:
-        """What depends on the user's own settings and submodules is never done ahead."""
+        """What the user's excludes and submodules decide is never done ahead."""
         objects = self._objects
         links = [path for path, entry in objects.files(commit).items() if entry.mode == SUBMODULE]
         checkout = Checkout(objects, self._histories, tree, control, Record(commit, base, links), [history])

@@ -99,15 +99,15 @@ class Objects:
 
     def _list(self, commit: str) -> Mapping[str, Entry]:
         parent = self._parents.get(commit, "")
-        if (before := self._listings.get(parent)) is None:
-            self.source.complete(commit)
-            return dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
-        # A commit that was made here costs its changes, however large the repository.
-        end = f"end {uuid4()}\n"  # Git repeats a line that names no commit.
-        raw = self._differ.ask(f"{commit} {parent}\n{end}", end).split("\0")[:-1]
-        changed = {change.path: change.new for change in changes_in(raw)}
-        files = {**before, **changed}
-        return {path: entry for path in sorted(files) if (entry := files[path])}
+        if (before := self._listings.get(parent)) is not None:
+            # A commit that was made here costs its changes, however large the repository.
+            end = f"end {uuid4()}\n"  # Git repeats a line that names no commit.
+            # It is also silent on a commit that is missing, so silence proves nothing.
+            if raw := self._differ.ask(f"{commit} {parent}\n{end}", end).split("\0")[:-1]:
+                files = {**before, **{change.path: change.new for change in changes_in(raw)}}
+                return {path: entry for path in sorted(files) if (entry := files[path])}
+        self.source.complete(commit)
+        return dict(map(_listed, self.git.records("ls-tree", "-r", "-z", commit)))
 
     def entry(self, commit: str, path: str) -> Entry | None:
         """The file or folder at `path`; "." is the whole tree."""

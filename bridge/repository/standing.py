@@ -57,7 +57,10 @@ class Standing:
         self._editions[process] = edition
         retirement = threading.Timer(_LIFETIME_SECONDS, self._retire, [process])
         retirement.daemon = True
-        retirement.start()
+        try:
+            retirement.start()
+        except RuntimeError:  # No thread is to be had, so it answers just this once.
+            del self._editions[process]
         return process
 
     def _retire(self, process: _Process) -> None:

@@ -6,6 +6,7 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from tests.server.interleaving import interleave
 from workflow.models import HistoryEntry, Task, batch
 from workflow.services.history import record
 from workflow.services.locks import lock_task
@@ -80,3 +81,26 @@ def test_text_is_stored_as_it_was_given(task_id, text):
     task.title, task.labels, task.merge = text, [text], text
     batch.update(task)
     assert [stored(task_id, field) for field in ("title", "labels", "merge")] == [text, [text], text]
+
+
+def test_any_number_of_topics_is_sent(task_id):
+    @atomically
+    def change():
+        retitle(lock_task(task_id), "Heard")
+        for number in range(2000):
+            batch.notify(f"task:{number}")
+
+    change()
+    assert stored(task_id, "title") == "Heard"
+
+
+def test_the_clock_is_read_after_the_wait_for_a_lock(committed_world):
+    task_id, held_until = committed_world.call("task_create", goal="Plain.").id, []
+
+    @atomically
+    def lock():
+        lock_task(task_id)
+        return batch.now()
+
+    got_at = interleave(lambda: lock_task(task_id), lock, then=lambda: held_until.append(batch.now()))
+    assert got_at > held_until[0]

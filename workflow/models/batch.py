@@ -1,4 +1,4 @@
-"""A transaction's plain writes and notifications, gathered so that each row is written once.
+"""A transaction's plain writes and notifications, gathered so that few statements carry them.
 
 They go out as one statement: at the end, or before any statement that names one of their tables. So no
 query can tell that they waited. Outside `gathering` each goes out at once.
@@ -16,6 +16,7 @@ from django.db import connection, models
 from workflow.models import direct
 
 CHANNEL = "heyaira"
+_TOPICS_AT_ONCE = 100  # Postgres refuses a notification of 8,000 bytes.
 
 
 class _Batch:
@@ -67,7 +68,7 @@ def gathering() -> Iterator[None]:
 
 
 def update(instance: models.Model) -> None:
-    """Write the fields that have changed. The caller holds a lock that covers them."""
+    """Write the fields that have changed, under the caller's lock. After a rollback, read the row anew."""
     if values := direct.changes(instance):
         with _current() as batch:
             batch.updates[type(instance), instance.pk] |= values
@@ -84,6 +85,8 @@ def notify(*topics: str) -> None:
     """Wake the web processes' waiters on these topics. Postgres sends it with the commit."""
     with _current() as batch:
         batch.topics += topics
+        if len(batch.topics) >= _TOPICS_AT_ONCE:
+            batch.send()
 
 
 def now() -> datetime:

@@ -43,8 +43,9 @@ def rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
 def select(model: type[M], clauses: str, *parameters: Any, without: tuple[str, ...] = ()) -> list[M]:
     """`clauses` is what follows `SELECT ... FROM table it`. Fields left out load when they are read."""
     columns, lasting, head = _selection(model, without)
-    found = []
-    for moment, *row in rows(f"{head} {clauses}", *parameters):
+    # Beside the columns, the clock would be read before the wait for a row's lock.
+    sql, found = f"SELECT clock_timestamp(), * FROM ({head} {clauses}) found", []
+    for moment, *row in rows(sql, *parameters):
         clock_reading.set(moment)
         stored = dict(zip(columns, row, strict=False))
         links = [(link.related_model, stored[link.column]) for link in lasting]
@@ -150,11 +151,11 @@ def _layout(model: type[models.Model]) -> _Layout:
 
 @cache
 def _selection(model: type[models.Model], without: tuple[str, ...]) -> tuple[list[str], list[Any], str]:
-    """The columns; the fields that link to a row which never changes; and SQL for the time and both."""
+    """The columns; the fields that link to a row which never changes; and SQL for both."""
     fields: list[Any] = [field for field in model._meta.concrete_fields if field.name not in without]
     lasting = [f for f in fields if isinstance(f, Link) and hasattr(f.related_model, "never_changes")]
     columns = [field.attname for field in fields]
-    wanted = ["clock_timestamp()", *(f"it.{_quoted(column)}" for column in columns)]
+    wanted = [f"it.{_quoted(column)}" for column in columns]
     wanted += [
         f"(SELECT created_at FROM {link.related_model._meta.db_table} WHERE id = it.{link.column})"
         for link in lasting

@@ -70,3 +70,17 @@ def test_a_stop_ends_the_wait_for_one_and_its_git(tmp_path):
         with pytest.raises(Blocked, match="Stopped"):
             taking.result(60)
     until(lambda: not any((tmp_path / "ahead").iterdir()), "its removal")
+
+
+def test_guesses_that_fail_leave_nothing_behind(tmp_path):
+    begun = threading.Event()
+
+    def write(folder, _):
+        folder.mkdir()
+        begun.set()
+        raise RuntimeError("can't start new thread")
+
+    ahead = Ahead(tmp_path / "ahead", Trash(tmp_path / "trash"), write, give_back=pytest.fail)
+    ahead.begin(Wish("commit", "base", b""))
+    assert begun.wait(60)
+    until(lambda: not any((tmp_path / "ahead").iterdir()), "its removal")

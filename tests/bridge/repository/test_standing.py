@@ -1,7 +1,9 @@
 """Git commands that stay running answer as a new process would."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from unittest.mock import Mock
 from uuid import uuid4
 
 import psutil
@@ -73,3 +75,21 @@ def test_threads_get_their_own_answers_and_every_process_ends(tmp_path, monkeypa
         ids = list(threads.map(shop.bridge.objects.writer.blob, contents))
     assert shop.bridge.objects.blobs(ids) == contents
     until(lambda: not running_for(shop), "their end")
+
+
+def test_a_commit_that_was_pruned_is_not_listed_as_its_parent(shop):
+    objects = shop.bridge.objects
+    pruned = objects.overlay(shop.base, shop.base, [], {"added": b"1"})
+    shop.sh("git prune")
+    with pytest.raises(Blocked, match="ls-tree"):
+        objects.files(pruned)
+
+
+def test_where_no_thread_can_start_work_is_still_kept_and_no_process_stays(tmp_path, monkeypatch):
+    shop = Workspace.made_in(tmp_path)
+    before = set(running_for(shop))
+    monkeypatch.setattr(threading.Thread, "start", Mock(side_effect=RuntimeError("can't start new thread")))
+    shop.bridge.checkouts.expect(shop.base, shop.base)
+    evidence = shop.bridge.kept.evidence(1, uuid4(), FILES)
+    assert shop.sh(f"git show {evidence}:a/b/c") == "2"
+    assert set(running_for(shop)) <= before
