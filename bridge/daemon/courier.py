@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain, repeat
 
 from bridge.attempts.outbox import Outbox
 from bridge.link import Link, Refused
@@ -15,16 +14,13 @@ logger = logging.getLogger(__name__)
 
 # Progress is for people to watch, and a request for each line would cost the server more than the lines do.
 _GATHER_SECONDS = 0.04
-# Its first moments are an attempt's busiest, and many a verification is over by then.
-_FIRST_GATHER_SECONDS = 0.2
 
 
 def deliver(outbox: Outbox, link: Link, stop: Callable[[Failure], object]) -> None:
     """Returns once the server has the attempt's last word, or wants no more of it."""
     attempt, fence = outbox.assignment.attempt, outbox.assignment.fence
-    gather = chain([_FIRST_GATHER_SECONDS], repeat(_GATHER_SECONDS))
     try:
-        while batch := outbox.next_batch(next(gather)):
+        while batch := outbox.next_batch(_GATHER_SECONDS):
             with suppress(OSError):
                 outbox.sync()
             body = f'{{"fence":{fence},"events":[{",".join(batch)}]}}'
