@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -15,6 +16,13 @@ _MEMBERSHIPS = """
 SELECT project.id, project.name, member.role FROM workflow_membership member
 JOIN workflow_project project ON project.id = member.project_id WHERE member.user_id = %s
 """
+
+
+@lru_cache(maxsize=1024)
+def _standing(project_id: int, name: str, role: str, ceiling: Role) -> tuple[Project, Role]:
+    """Remembered, since one event may have hundreds of a project's readers looked up."""
+    project = Project.from_db(DEFAULT_DB_ALIAS, ["id", "name"], [project_id, name])
+    return project, min(Role(role), ceiling, key=lambda r: r.rank)
 
 
 @dataclass(frozen=True)
@@ -47,10 +55,7 @@ class Actor:
     ) -> "Actor":
         """Each membership is a project's id and name, and the user's role there."""
         roles = {
-            pk: (
-                Project.from_db(DEFAULT_DB_ALIAS, ["id", "name"], [pk, name]),
-                min(Role(role), ceiling, key=lambda r: r.rank),
-            )
+            pk: _standing(pk, name, role, ceiling)
             for pk, name, role in memberships
             if user.is_active and only_project in (None, pk)
         }

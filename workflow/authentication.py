@@ -31,8 +31,11 @@ _LIVING_NODE = "WHERE token_hash = %s AND revoked_at IS NULL"
 
 
 def authenticate(header: str | None) -> Actor:
-    secret = bearer(header)
-    return admit(token_holders({secret}).get(secret))
+    return counted(_holder_of(bearer(header)))
+
+
+def _holder_of(secret: str) -> Actor:
+    return known(token_holders({secret}).get(secret))
 
 
 def token_holders(secrets: set[str]) -> dict[str, Actor]:
@@ -49,21 +52,25 @@ def token_holders(secrets: set[str]) -> dict[str, Actor]:
     return holders
 
 
-def admit(holder: Actor | None) -> Actor:
-    """One request by a token's holder."""
+def known(holder: Actor | None) -> Actor:
     if holder is None:
         raise NotAuthenticated(
             "This token is unknown, expired or revoked. Make one with `heyaira token create`."
         )
-    count_request(holder.credential)
     return holder
+
+
+def counted(actor: Actor) -> Actor:
+    """Once for each request, however often its token is looked at."""
+    count_request(actor.credential)
+    return actor
 
 
 def authenticate_for_mcp(header: str | None, host: str) -> Actor:
     """An API token, or an OAuth access token that a person granted for this very server."""
     secret = bearer(header)
     if secret.startswith(f"{API_TOKEN}_"):
-        return authenticate(header)
+        return _holder_of(secret)
     # A registration token has no user, and so never matches.
     tokens = AccessToken.objects.filter(
         token_checksum=hashed(secret), expires__gt=Clock(), user__is_active=True
@@ -74,9 +81,7 @@ def authenticate_for_mcp(header: str | None, host: str) -> Actor:
             "This token is unknown, expired, revoked or for another server. Connect again."
         )
     ceiling = Role.OPERATOR if token.allow_scopes(["operate"]) else Role.VIEWER
-    actor = Actor.of(token.user, f"client:{token.application_id}:{token.user_id}", ceiling)
-    count_request(actor.credential)
-    return actor
+    return Actor.of(token.user, f"client:{token.application_id}:{token.user_id}", ceiling)
 
 
 def authenticate_node(header: str | None) -> Node:

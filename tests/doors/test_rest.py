@@ -1,13 +1,16 @@
 """REST: its OpenAPI document holds under Schemathesis, and bad requests get a clear error."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 import schemathesis
+from django.core.cache import cache
 from hypothesis import HealthCheck, Phase, given, settings
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from workflow import authentication
 from workflow.api.openapi import openapi
 from workflow.protocol import limits
 
@@ -98,13 +101,24 @@ def test_errors_have_one_shape(api):
     ]
 
 
-def test_rate_limit(api, monkeypatch):
+@pytest.mark.parametrize("door", ["plain", "held", "held by MCP"])
+def test_rate_limit_counts_each_request_once(api, committed_world, monkeypatch, door):
+    task = committed_world.dispatch()
+    committed_world.accept()
+    call = {"name": "task_wait", "arguments": {"task_id": task}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    ask = {
+        "plain": lambda: api.get("/api/v1/tasks"),
+        "held": lambda: api.get(f"/api/v1/tasks/{task}/wait"),
+        "held by MCP": lambda: api.post("/mcp", json=message),
+    }[door]
     monkeypatch.setattr(limits, "REQUESTS_PER_MINUTE", 2)
-    # Five, as the minute may turn once in between.
-    refusals = [
-        answer for answer in (api.get("/api/v1/tasks") for _ in range(5)) if answer.status_code == 429
-    ]
-    assert ("REQUESTS_PER_MINUTE" in refusals[0].text, refusals[0].headers["Retry-After"]) == (True, "60")
+    monkeypatch.setattr(authentication, "time", SimpleNamespace(time=lambda: 0))  # The minute never turns.
+    cache.clear()
+    *served, refusal = (ask() for _ in range(3))
+    assert ['"at_rest":true' in answer.text for answer in served] == [True, True]
+    assert (refusal.status_code, refusal.headers["Retry-After"]) == (429, "60")
+    assert "REQUESTS_PER_MINUTE" in refusal.text
 
 
 def test_stream_resumes_after_the_last_event_id(api, committed_world):

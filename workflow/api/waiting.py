@@ -10,7 +10,7 @@ from workflow.actor import Actor
 from workflow.api import PREFIX
 from workflow.api.arguments import arguments_of, json_object
 from workflow.api.stream import history_stream
-from workflow.authentication import admit, authenticate_node, bearer, require_protocol, token_holders
+from workflow.authentication import authenticate_node, bearer, counted, known, require_protocol, token_holders
 from workflow.live import in_thread, read_until, shared_among
 from workflow.models import Node
 from workflow.operations import OPERATIONS, Operation
@@ -29,9 +29,9 @@ async def _held_operation(operation: Operation, request: Request) -> Response:
 
     async def admitted() -> Actor:
         """Long polls that one event ended all come at once. Admitted together, they share their read too."""
-        return admit((await shared_among("tokens", secret, token_holders)).get(secret))
+        return known((await shared_among("tokens", secret, token_holders)).get(secret))
 
-    actor, arguments = await admitted(), arguments_of(request.path_params, request.query_params)
+    actor, arguments = counted(await admitted()), arguments_of(request.path_params, request.query_params)
     return _reply(await perform(operation, actor, arguments, admitted))
 
 

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from workflow.api.errors import error_response
-from workflow.authentication import authenticate_for_mcp
+from workflow.authentication import authenticate_for_mcp, counted
 from workflow.live import in_thread
 from workflow.oauth.audience import challenge
 from workflow.protocol.errors import NotAuthenticated
@@ -29,7 +29,7 @@ class McpEndpoint:
         host, header = request.headers["Host"], request.headers.get("Authorization")
         request.state.admit = partial(in_thread, authenticate_for_mcp, header, host)
         try:
-            request.state.actor = await request.state.admit()
+            request.state.actor = counted(await request.state.admit())
         except NotAuthenticated as error:
             refusal = error_response(error)
             refusal.headers["WWW-Authenticate"] = challenge(host)

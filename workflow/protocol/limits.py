@@ -5,7 +5,7 @@ MIB = 1024 * KIB
 
 # Input
 REQUEST_BYTES = 1 * MIB  # An operator's request, and a task, plan or policy file.
-REQUESTS_PER_MINUTE = 12_000  # Requests of one caller. One that waits counts twice.
+REQUESTS_PER_MINUTE = 12_000  # Requests of one caller.
 REGISTRATIONS_PER_MINUTE = 60  # Registrations of OAuth clients.
 GOAL_BYTES = 256 * KIB  # A task's goal.
 NOTE_BYTES = 64 * KIB  # A note given with a retry.
