@@ -1,6 +1,7 @@
 """Authenticates, then hands over to the SDK."""
 
 import asyncio
+import gc
 from functools import partial
 from importlib import import_module
 
@@ -49,6 +50,7 @@ class McpEndpoint:
         try:
             tools = await run_in_threadpool(import_module, "workflow.mcp.tools")
             sessions = tools.session_manager()
+            gc.freeze()  # As at start-up: each full collection would stall all callers to walk the SDK.
             async with sessions.run():
                 self._app = sessions.handle_request
                 self._ready.set()
