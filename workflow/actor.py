@@ -19,7 +19,7 @@ JOIN workflow_project project ON project.id = member.project_id WHERE member.use
 
 
 @lru_cache(maxsize=1024)
-def _standing(project_id: int, name: str, role: str, ceiling: Role) -> tuple[Project, Role]:
+def _project_and_role(project_id: int, name: str, role: str, ceiling: Role) -> tuple[Project, Role]:
     """Remembered, since one event may have hundreds of a project's readers looked up."""
     project = Project.from_db(DEFAULT_DB_ALIAS, ["id", "name"], [project_id, name])
     return project, min(Role(role), ceiling, key=lambda r: r.rank)
@@ -55,7 +55,7 @@ class Actor:
     ) -> "Actor":
         """Each membership is a project's id and name, and the user's role there."""
         roles = {
-            pk: _standing(pk, name, role, ceiling)
+            pk: _project_and_role(pk, name, role, ceiling)
             for pk, name, role in memberships
             if user.is_active and only_project in (None, pk)
         }
